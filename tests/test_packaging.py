@@ -62,9 +62,9 @@ def test_the_lock_file_pins_every_requirement_and_names_no_host():
     lock = (ROOT / "requirements.lock").read_text()
     pins = dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", lock))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [
-        line for name, lines in project["optional-dependencies"].items() if name != "train" for line in lines
-    ]
+    unlocked = ("train", "words")  # they need PyTorch, whose build depends on the machine
+    groups = project["optional-dependencies"]
+    extras = [line for name, lines in groups.items() if name not in unlocked for line in lines]
     for requirement in map(Requirement, project["dependencies"] + extras):
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
     assert "://" not in lock
