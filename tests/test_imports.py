@@ -20,7 +20,7 @@ LAYERS = [
     {"calibration.model"},
     {"hearing"},
     {"layout"},
-    {"errors", "files", "jit", "resources"},
+    {"errors", "files", "jit", "job", "resources"},
 ]
 DEPTHS = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 HEAVY = {"numpy", "scipy", "numba", "onnxruntime", "pyroomacoustics", "cantools"}

@@ -1,13 +1,11 @@
 """What every mask method gives for a frame."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..job import Job as Job
 from .frames import RUMBLE_BINS, SILENCE
-
-Job = Callable[[], object]
 
 
 class Estimate(NamedTuple):

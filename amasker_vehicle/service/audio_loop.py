@@ -1,7 +1,8 @@
-"""The audio thread: read, process, write. Other threads only read what it publishes."""
+"""The audio thread: read, process, write. Other threads ask it for its health and the engine's report."""
 
 import logging
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _NO_SOUND_YET = "no sound has arrived yet"
-_REPORT_INTERVAL_S = 0.05
 _JOB_DELAY_S = 0.05  # of audio, where there is no real clock
 _LONGEST_PAUSE_S = 3.0  # an engine that takes longer to build is compiling, and the old one plays on
 _STALE_S = 0.25  # a live device that has been silent for this long is not playing
@@ -51,17 +51,32 @@ class AudioLoop:
         self._pause: tuple[str, float] | None = None
         self.periods = 0
         self.turns = 0  # grows while the loop is alive, with or without a card
-        self.report: Report | None = None
+        self._engine: Engine | None = None  # from its first period on
+        self._engine_in_use = threading.Lock()
+        self._report: Report | None = None
+        self._reported_periods = 0
         self._stopping = self._sharing_locks = False
 
     def run(self) -> None:
         """Plays the engines given to `use`. Returns at the end of the input, or after `stop`."""
         while self._successors and not self._stopping:
-            self._trouble, self.report = _NO_SOUND_YET, None
+            self._trouble, self._engine = _NO_SOUND_YET, None
             delay_periods = None if self._device.live else round(_JOB_DELAY_S / self._period_s)
             with closing(Worker(delay_periods)) as worker:
                 self._play(self._successors.popleft(), worker)
         self._trouble = "the service is stopping"
+
+    @property
+    def report(self) -> Report | None:
+        """From any thread. It is made only when somebody asks, between two periods."""
+        if (engine := self._engine) is None:
+            return None
+        if self._reported_periods != self.periods and self._engine_in_use.acquire(timeout=_STALE_S):
+            try:
+                self._reported_periods, self._report = self.periods, engine.report()
+            finally:
+                self._engine_in_use.release()
+        return self._report
 
     def use(self, engine: "Engine") -> None:
         """From any thread. The engine takes over between two periods."""
@@ -78,7 +93,7 @@ class AudioLoop:
             self._pause = None
 
     def _play(self, engine: "Engine", worker: Worker) -> None:
-        device, report_periods = self._device, max(1, int(_REPORT_INTERVAL_S / self._period_s))
+        device = self._device
         results: Sequence[object] = ()
         if device.live:
             engine.stream_restarted()
@@ -92,15 +107,19 @@ class AudioLoop:
                 if (capture := device.read()) is None:
                     return
                 self._gaps.period_read(read_s := monotonic())
-                playback = engine.process(capture, self._controls(), results)
+                with self._engine_in_use:
+                    playback = engine.process(capture, self._controls(), results)
                 results = ()  # delivered, even if the write fails
                 answer_s = monotonic() - read_s
-                self._note_load(engine, answer_s)  # before the write, which fails under overload
+                self._answers_s.append(answer_s)
+                if device.live:
+                    self._shed_as_needed(engine, answer_s)  # before the write, which fails under overload
                 device.write(playback)
             except StreamRestarted:
                 self._xruns += 1
                 self._trouble = "the sound has just dropped out"
-                engine.stream_restarted()
+                with self._engine_in_use:
+                    engine.stream_restarted()
                 continue
             except DeviceUnavailable as error:
                 if str(error) != self._trouble:
@@ -108,18 +127,15 @@ class AudioLoop:
                 self._trouble = str(error)
                 continue
             self._sharing_locks, self._last_write_s = True, read_s
-            if self._trouble or self.periods % report_periods == 0:
-                self.report = engine.report()
-                self._trouble = None
             self.periods += 1
+            self._engine, self._trouble = engine, None
             self._after_write(self.periods * self._period_s)
             results = worker.exchange(engine.take_jobs())
             self._gaps.period_done()
             self._sharing_locks = False
 
-    def _note_load(self, engine: "Engine", answer_s: float) -> None:
-        self._answers_s.append(answer_s)
-        if self._device.live and (level := self._shedding.update(answer_s / self._period_s)) != engine.shed:
+    def _shed_as_needed(self, engine: "Engine", answer_s: float) -> None:
+        if (level := self._shedding.update(answer_s / self._period_s)) != engine.shed:
             from ..engine.engine import Shed
 
             engine.shed = Shed(level)

@@ -18,19 +18,23 @@ class Gaps:
         self._period_s = period_s
         self._read_s = self._gap_ends_s = -math.inf
         self._written = threading.Event()
+        self._waiting = False
 
     def period_read(self, now_s: float) -> None:
         self._read_s, self._gap_ends_s = now_s, -math.inf
 
     def period_done(self) -> None:
         self._gap_ends_s = self._read_s + self._period_s - _ROOM_S
-        self._written.set()
+        if self._waiting:  # which is rare, and setting the event takes a lock
+            self._written.set()
 
     def wait(self) -> None:
         """Returns in a gap, or when the audio has stopped or is late, so it waits two periods at most."""
         self._written.clear()
+        self._waiting = True
         if (now_s := monotonic()) > self._gap_ends_s:
             self._written.wait(max(self._read_s + _PATIENCE_PERIODS * self._period_s - now_s, 0))
+        self._waiting = False
 
 
 class GapSelector(selectors.DefaultSelector):

@@ -85,10 +85,31 @@ def test_it_carries_on_through_xruns_and_an_unplugged_card_and_says_when_it_is_n
         assert not bench.not_playing
 
     bench = Bench(script)
-    played = ["process", "write", "report", "jobs"]
-    assert bench.calls == ["restart", *played, "restart", "process", "restart", "restart", *played]
+    played, calls = ["process", "write", "jobs"], [call for call in bench.calls if call != "report"]
+    assert calls == ["restart", *played, "restart", "process", "restart", "restart", *played]
     assert bench.loop.health(None).xruns == 3
     assert caplog.text.count("the card is gone") == 1
+
+
+def test_a_report_is_made_only_when_somebody_asks_and_never_in_the_middle_of_a_period():
+    def script(bench):
+        assert bench.loop.report is None
+        yield from [PERIOD] * 100
+        assert "report" not in bench.calls
+        assert bench.loop.report is bench.loop.report is not None
+        yield PERIOD
+        asking = threading.Thread(target=lambda: bench.loop.report)
+        bench.answer = lambda: (asking.start(), asking.join(0.05), bench.calls.append("answered"))
+        yield PERIOD
+        asking.join(10)
+
+    calls = [call for call in Bench(script).calls if call in ("report", "answered")]
+    assert calls == ["report", "answered", "report"]
+
+
+def test_a_job_that_fails_ends_the_service():
+    with pytest.raises(ZeroDivisionError):
+        Bench(lambda _: iter([PERIOD] * 50), live=False, jobs=[lambda: 1 / 0])
 
 
 @pytest.mark.parametrize("live", [True, False])
