@@ -19,7 +19,10 @@ class PipeDevice:
             raise InputError(
                 "--audio pipe needs a pipe or a file on standard input and output, not a terminal"
             )
-        self._shape = (audio.period_frames, audio.capture_channels)
+        self._capture = np.zeros((audio.period_frames, audio.capture_channels), "<f4")
+        self._capture_bytes = self._capture.data.cast("B")
+        self._playback = np.zeros((audio.period_frames, audio.playback_channels), "<f4")
+        self._playback_bytes = self._playback.data.cast("B")
         self._input = io.FileIO(_STDIN, "r", closefd=False)
         self._output = io.FileIO(os.dup(_STDOUT), "w")
         # For the rest of the process, whatever Python or a C library prints goes to standard error.
@@ -27,17 +30,17 @@ class PipeDevice:
 
     def read(self) -> np.ndarray | None:
         """The next period. Input that ends inside a period is dropped."""
-        capture = np.empty(self._shape, "<f4")
-        missing = capture.data.cast("B")
+        missing = self._capture_bytes
         while missing:
             count = self._input.readinto(missing)
             if not count:
                 return None
             missing = missing[count:]
-        return capture
+        return self._capture.copy()
 
     def write(self, playback: np.ndarray) -> None:
-        unsent = np.ascontiguousarray(playback, "<f4").data.cast("B")
+        self._playback[:] = playback
+        unsent = self._playback_bytes
         try:
             while unsent:
                 unsent = unsent[self._output.write(unsent) :]
