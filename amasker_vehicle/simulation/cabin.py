@@ -15,6 +15,7 @@ FULL_SCALE_DB_SPL = 112.0  # of the simulated microphones, unless the layout giv
 _FORWARD, _LEFT, _UP = np.eye(3)
 _MOUTH_REAR_DB = -np.array([2, 3, 5, 7, 11, 16, 21.0])
 _EAR_REAR_DB = -np.array([0.5, 1.5, 3, 6, 10, 14, 18])
+_HEAD_SHAPE = 1.6  # sound bends round a head, so its side has only a third of the shadow at its back
 _CONE_REAR_DB = -np.array([3, 5, 8, 11, 15, 20, 24.0])
 _HALF_HEAD_M = 0.08
 _HEADREST_REACH_M = 0.35
@@ -94,7 +95,7 @@ class Cabin:
         turn = np.radians(pose.turn_deg)
         facing = np.cos(turn) * _FORWARD + np.sin(turn) * _LEFT
         head_m = self.heads_m[self.layout.seat_names.index(seat)] + pose.lean_m
-        mouth = Point(head_m + 0.09 * facing - 0.05 * _UP, facing, _MOUTH_REAR_DB)
+        mouth = Point(head_m + 0.09 * facing - 0.05 * _UP, facing, _MOUTH_REAR_DB, _HEAD_SHAPE)
         return self.received(self._paths(mouth, 70.0, rate_hz))
 
     def paths_from(self, position_m: tuple[float, float, float], rate_hz: int | None = None) -> Received:
@@ -111,7 +112,7 @@ class Cabin:
 
     def receivers(self) -> list[Point]:
         ears = [
-            Point(head_m + side * _HALF_HEAD_M * _LEFT, side * _LEFT, _EAR_REAR_DB)
+            Point(head_m + side * _HALF_HEAD_M * _LEFT, side * _LEFT, _EAR_REAR_DB, _HEAD_SHAPE)
             for head_m in self.heads_m
             for side in (1, -1)
         ]

@@ -9,9 +9,10 @@ import scipy.fft
 from ..hearing.propagation import SOUND_SPEED_M_PER_S
 
 OCTAVES_HZ = 125 * 2.0 ** np.arange(7)
-REVERBERATION_S = np.array([0.110, 0.100, 0.055, 0.050, 0.048, 0.044, 0.040])
+REVERBERATION_S = np.array([0.110, 0.100, 0.055, 0.050, 0.048, 0.044, 0.040])  # of a sedan
 PATH_S = 0.1
 
+_SEDAN_VOLUME_PER_SURFACE_M = 0.25  # the same trim rings longer in a larger cabin
 _ORDERS = 30
 _SPECULAR_ORDERS = 3  # seats and people scatter whatever has bounced more often
 _DENSE_ORDERS = 7  # later reflections are sampled
@@ -30,11 +31,13 @@ class Point:
     position: np.ndarray
     facing: np.ndarray
     rear_db: np.ndarray  # by octave
+    shape: float = 1.0  # above 1, more of the fall comes past the sides
 
     def gains(self, directions: np.ndarray) -> np.ndarray:
         """(octave, direction) for (3, direction) unit vectors."""
         behind = (1 - self.facing @ directions / np.linalg.norm(self.facing)) / 2
-        return np.exp(np.outer(self.rear_db * np.log(10) / 20, behind), dtype=np.float32)
+        shade = behind.clip(0) ** self.shape
+        return np.exp(np.outer(self.rear_db * np.log(10) / 20, shade), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,7 @@ class Room:
 
     @classmethod
     def box(cls, corner_m: np.ndarray, size_m: np.ndarray, rng: np.random.Generator) -> "Room":
-        surface_m2 = 2 * (size_m * np.roll(size_m, 1)).sum()
-        decay = _BOX_DECAY * 0.161 * size_m.prod() / (surface_m2 * REVERBERATION_S * rng.uniform(0.9, 1.1))
+        decay = _BOX_DECAY * 0.161 * _SEDAN_VOLUME_PER_SURFACE_M / (REVERBERATION_S * rng.uniform(0.9, 1.1))
         walls = {
             wall: pyroomacoustics.Material(
                 {"coeffs": 1 - np.exp(-decay * share * rng.uniform(0.85, 1.15)), "center_freqs": OCTAVES_HZ}
