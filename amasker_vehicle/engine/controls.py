@@ -1,6 +1,6 @@
 """The snapshot that steers the engine: the switches and what the car knows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..layout.model import Layout, Level
 
@@ -29,6 +29,8 @@ class SeatControls:
     relay_db: float = 0.0  # over the level that makes them easy to follow
     unaccepted: frozenset[str] = frozenset()  # newcomers to this seat's zone that it has not let in yet
     cues: int = 0  # the seat hears its cue each time this grows
+    call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
+    assistant: bool = False  # its speech goes to the voice assistant
 
     def is_outsider(self, other: "SeatControls") -> bool:
         return other.zone != self.zone or other.name in self.unaccepted
@@ -42,6 +44,22 @@ class Controls:
     seats: tuple[SeatControls, ...]  # in the layout's order
     muted: bool = False
     vehicle: VehicleState = field(default_factory=VehicleState)
+
+    def in_effect(self) -> "Controls":
+        """The seats that have the call are a private zone of their own. Their switches wait underneath."""
+        callers = {seat.name for seat in self.seats if seat.call}
+        if not callers:
+            return self
+        zone = "call"
+        while any(seat.zone == zone and not seat.call for seat in self.seats):
+            zone += "+"
+        seats = (
+            replace(seat, zone=zone, private=True, unaccepted=frozenset())
+            if seat.call
+            else replace(seat, unaccepted=seat.unaccepted - callers)
+            for seat in self.seats
+        )
+        return replace(self, seats=tuple(seats))
 
     @classmethod
     def from_layout(cls, layout: Layout) -> "Controls":

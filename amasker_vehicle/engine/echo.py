@@ -16,10 +16,14 @@ ERROR_S = 0.012
 
 
 class EchoCanceller:
-    """Starts from (loudspeaker, microphone, tap) paths. Tap 0 follows the references with no delay."""
+    """Starts from (loudspeaker, microphone, tap) paths. Tap 0 follows the references with no delay.
 
-    def __init__(self, paths: np.ndarray, timing: Timing) -> None:
+    The last `media_rows` are not loudspeakers but media, each of which may play on many.
+    """
+
+    def __init__(self, paths: np.ndarray, timing: Timing, media_rows: int = 0) -> None:
         speakers, microphones, taps = paths.shape
+        self._own = own = speakers - media_rows
         block, bins = timing.block, timing.block + 1
         parts = -(-taps // block)
         self._forward, inverse = fourier.forward(2 * block), fourier.inverse(2 * block)
@@ -27,31 +31,30 @@ class EchoCanceller:
         self._to_first_half, self._to_second_half = map(np.ascontiguousarray, np.split(inverse, 2, 1))
         self._filters = np.zeros((speakers, microphones, parts, 2, bins), np.float32)
         self._flat_filters = self._filters.reshape(speakers, microphones, parts, 2 * bins)
-        self._load(paths)
-        power = (self._filters**2).sum(-2) + 1e-12
+        self._path_power, self._uncertainty = np.zeros((2, speakers, microphones, bins), np.float32)
+        self.replace_paths(slice(None), paths)
+        power = (self._filters[:own] ** 2).sum(-2) + 1e-12
         profile = (power.sum((0, 1, 3)) / power.sum()) ** 0.7
         self._profile = (profile / profile.sum()).astype(np.float32)
-        self._path_power = (0.5 * (power.sum(2) + power.sum(2).mean(1, keepdims=True))).astype(np.float32)
-        self._uncertainty = FIRST_UNCERTAINTY * self._path_power
         self._history = np.zeros((speakers, parts, 2, bins), np.float32)
         self._reference_power = np.zeros((speakers, bins), np.float32)
         self._references = np.zeros((speakers, 2 * block), np.float32)
         self._silent_blocks = np.full(speakers, parts + 2)
         self._heard_power = np.zeros(microphones)
         self._error_power = np.zeros((microphones, bins), np.float32)
-        self._echoes = np.zeros((speakers, microphones, 2, bins), np.float32)
+        self.echoes = np.zeros((speakers, microphones, 2, bins), np.float32)
         self._echo = np.zeros((microphones, 2, bins), np.float32)
         self._blocks = 0
         self._drift, self._error_decay = DRIFT_PER_S * timing.block_s, timing.decay(ERROR_S)
         self._early_parts = timing.blocks(0.008)  # they hold most of a path's energy
-        self.fit = EchoFit(speakers, timing)
+        self.fit = EchoFit(speakers, own, timing)
         self.drift_boost = 1.0
         self.residual = np.zeros_like(self._error_power)  # the expected |FFT|² of a block's leftover echo
         self.mark()
 
     @property
     def playing(self) -> np.ndarray:
-        """The loudspeakers whose sound is still in the air."""
+        """The rows whose sound is still in the air."""
         return self._silent_blocks <= len(self._profile)
 
     @property
@@ -64,18 +67,45 @@ class EchoCanceller:
 
     def start_again(self, paths: np.ndarray) -> None:
         """Drop what has been learned, for paths of the same shape as the first."""
-        self._load(paths)
+        self._load(slice(None), paths)
         self._uncertainty[:] = FIRST_UNCERTAINTY * self._path_power
         self.fit.forget()
 
+    def replace_paths(self, rows: slice, paths: np.ndarray) -> None:
+        """For rows that now stand for other sources."""
+        self._load(rows, paths)
+        power = (self._filters[rows] ** 2).sum((2, 3)) + 1e-12
+        self.expect(rows, 0.5 * (power + power.mean(1, keepdims=True)))
+        self._uncertainty[rows] = FIRST_UNCERTAINTY * self._path_power[rows]
+
+    def learn_afresh(self, rows: slice, power: np.ndarray) -> None:
+        """For paths of which only a (microphone, bin) power is known."""
+        self._filters[rows] = 0
+        self._path_power[rows] = self._uncertainty[rows] = power
+
+    def expect(self, rows: slice, power: np.ndarray) -> None:
+        """Say how strong these paths are, which sets how far they may drift."""
+        self._path_power[rows] = power
+
+    def path_powers(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """(row, microphone, bin): the power of the paths as learned, and of their likely error."""
+        return np.einsum("smpck,smpck->smk", self._filters[rows], self._filters[rows]), self._uncertainty[
+            rows
+        ]
+
+    def media_echo(self) -> np.ndarray:
+        """The (microphone, sample) echo of the media in the last block."""
+        echo = self.echoes[self._own :][self.playing[self._own :]].sum(0)
+        return echo.reshape(len(echo), -1) @ self._to_second_half
+
     def mark(self) -> None:
         """Remember the paths as they are now."""
-        self._marked = self._filters[:, :, : self._early_parts] * self.fit.band
+        self._marked = self._filters[: self._own, :, : self._early_parts] * self.fit.band
         self._marked_power = np.einsum("smpck,smpck->s", self._marked, self._marked) + 1e-20
 
     def since_mark(self) -> np.ndarray:
         """How much of each loudspeaker's marked paths is in the present ones: 1 if nothing has changed."""
-        early = self._filters[:, :, : self._early_parts]
+        early = self._filters[: self._own, :, : self._early_parts]
         return np.einsum("smpck,smpck->s", early, self._marked) / self._marked_power
 
     def process(self, heard: np.ndarray, references: np.ndarray) -> np.ndarray:
@@ -90,12 +120,12 @@ class EchoCanceller:
         newest = -self._blocks % parts
         echo_kernels.predict(
             self._references[playing] @ self._forward, playing, newest, self._history, self._filters,
-            self._profile, self._reference_power, self._echoes, self._echo,
+            self._profile, self._reference_power, self.echoes, self._echo,
         )  # fmt: skip
         cleaned = self._echo.reshape(len(heard), -1) @ self._to_second_half
         echo_kernels.subtract(heard, self._error_decay, self._heard_power, cleaned)
         errors = (cleaned @ self._from_second_half).reshape(self._echo.shape)
-        self.fit.process(errors, self._echoes, playing, self._error_power)
+        self.fit.process(errors, self.echoes, playing, self._error_power)
         echo_kernels.adapt(
             errors, playing, newest, self._history, self._filters, self._profile, self._reference_power,
             self._uncertainty, self._path_power, self.fit.misfit, self._drift * self.drift_boost,
@@ -106,7 +136,8 @@ class EchoCanceller:
         turn[:] = turn @ self._to_first_half @ self._from_first_half
         return cleaned
 
-    def _load(self, paths: np.ndarray) -> None:
+    def _load(self, rows: slice, paths: np.ndarray) -> None:
         block, parts = len(self._from_first_half), self._filters.shape[2]
         padded = np.pad(paths, [(0, 0), (0, 0), (0, parts * block - paths.shape[-1])]).astype(np.float32)
-        self._filters[:] = (padded.reshape(-1, block) @ self._from_first_half).reshape(self._filters.shape)
+        filters = self._filters[rows]
+        filters[:] = (padded.reshape(-1, block) @ self._from_first_half).reshape(filters.shape)

@@ -12,7 +12,9 @@ JUMP, COLLAPSE = 0.2, -0.5  # the echo over its prediction, as a share of the pr
 
 
 class EchoFit:
-    def __init__(self, speakers: int, timing: Timing) -> None:
+    def __init__(self, speakers: int, own: int, timing: Timing) -> None:
+        """Only the first `own` can startle. The rest are media, whose paths say little about the loop."""
+        self._own = own
         hz = np.arange(timing.block + 1) / (2 * timing.block_s)
         self.band = ((hz >= BAND_HZ[0]) & (hz <= BAND_HZ[1])).astype(np.float32)
         self._decays = timing.decay(SLOW_S), timing.decay(FAST_S)
@@ -23,7 +25,7 @@ class EchoFit:
     def process(self, errors: np.ndarray, echoes: np.ndarray, playing: np.ndarray, noise: np.ndarray) -> None:
         """Takes spectra: errors by microphone, and echoes by loudspeaker and microphone."""
         self.startled = _fit(
-            errors, echoes, playing, noise, self.band, *self._decays, self._sums, self.misfit
+            errors, echoes, playing, self._own, noise, self.band, *self._decays, self._sums, self.misfit
         )
 
     def forget(self) -> None:
@@ -36,6 +38,7 @@ def _fit(
     errors: np.ndarray,
     echoes: np.ndarray,
     playing: np.ndarray,
+    own: int,
     noise: np.ndarray,
     band: np.ndarray,
     slow_decay: float,
@@ -64,7 +67,8 @@ def _fit(
                 product += term
                 variance += term * term
                 power += weight[k] * (echo[0, k] ** 2 + echo[1, k] ** 2)
-            for total in (sums[speaker], fast):
+            for row in range(1 + (speaker < own)):
+                total = fast if row else sums[speaker]
                 total[0] += product
                 total[1] += power / 2  # the error covers half of the frame
                 total[2] += variance

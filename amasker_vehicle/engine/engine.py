@@ -2,11 +2,13 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
 
 from ..calibration.model import Calibration
+from ..layout import ports
 from ..layout.model import Layout
 from . import policy
 from .alerts import AlertDetector
@@ -14,6 +16,10 @@ from .cabin import Cabin
 from .controls import Controls, SeatControls
 from .listening import Listening
 from .loop import Checked, Loop
+from .media.delay_search import Found
+from .media.lines import Lines
+from .media.media import Media
+from .media.route import Route
 from .microphones import Microphones
 from .output import Output
 from .planning import Planning
@@ -51,6 +57,8 @@ class Engine:
     ) -> None:
         self._layout, self._timing = layout, Timing.of(layout.audio)
         self._cabin = Cabin(layout, calibration)
+        frames = layout.audio.period_frames
+        self._shapes = (frames, ports.input_width(layout)), (frames, layout.audio.capture_channels)
         self.shed = Shed.NOTHING  # raise it when the computer cannot keep up
         self._assemble(calibration, b"rehearsal", None)
         self._rehearse()
@@ -59,47 +67,77 @@ class Engine:
     def _assemble(self, calibration: Calibration, noise_key: bytes, road_memory: np.ndarray | None) -> None:
         layout, cabin, timing = self._layout, self._cabin, self._timing
         self._microphones = Microphones(layout, cabin.full_scale_pa)
-        self._loop = Loop(layout, calibration, cabin.full_scale_pa)
+        self._media = media = Media(layout, calibration, cabin, timing) if ports.inputs(layout) else None
+        self._loop = Loop(layout, calibration, cabin.full_scale_pa, media.echoes if media else None)
         self._alerts = AlertDetector(timing.rate_hz, timing.block, len(layout.microphones))
         self._listening = Listening(layout, cabin, timing)
         self._road = Road(cabin, timing, road_memory)
-        self._planning = Planning(layout, cabin, self._listening, self._road, timing, noise_key)
+        self._planning = Planning(layout, cabin, self._listening, self._road, timing, noise_key, media)
+        self._lines = Lines(layout, cabin, self._loop, self._listening, self._planning, timing)
         self._output = Output(layout, cabin, timing)
-        self._controls: Controls | None = None
+        self._given: Controls | None = None
+        self._controls = Controls.from_layout(layout)  # those in effect
+        self._in_call = (False,) * len(layout.seats)
         self._yielding: str | None = None
         self._jobs: list[Callable[[], object]] = []
         self._blocks = 0
 
     def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object] = ()) -> np.ndarray:
-        """Answer one period of (frame, capture channel) with one of (frame, playback channel)."""
-        loop, planning = self._loop, self._planning
-        shape = self._layout.audio.period_frames, self._layout.audio.capture_channels
-        if capture.shape != shape:
-            raise ValueError(f"a period must have the shape {shape}, not {capture.shape}")
-        for result in results:
-            if isinstance(result, Checked):
-                loop.take(result)
-            elif isinstance(result, Steering):
-                planning.relay.take(result)
-        if controls is not self._controls:
-            self._obey(controls)
+        """Answer one period of (frame, capture channel) with one of (frame, playback channel).
 
-        cleaned = loop.cancel(self._microphones.process(np.array(capture, np.float32, order="C")))
+        The channels of media from other PCMs follow the card's. If they are left out, those media are silent.
+        """
+        loop, planning, media, lines = self._loop, self._planning, self._media, self._lines
+        if capture.shape not in self._shapes:
+            raise ValueError(f"a period must have the shape {self._shapes[0]}, not {capture.shape}")
+        for result in results:
+            self._adopt(result)
+        if controls is not self._given:
+            self._obey(controls)
+        controls = self._controls
+
+        capture = np.array(capture, np.float32, order="C")
+        heard = self._microphones.process(capture)
+        cleaned = loop.cancel(heard, media.take(capture, heard, loop, self._in_call) if media else None)
+        residual = media.residual(loop, self._listening.seats.silent_s) if media else loop.echo.residual
         self._yielding = policy.reason_to_yield(controls.vehicle, self._alerts.process(cleaned))
-        audio = planning.relay.needed and self.shed < Shed.RELAY
+        audio = bool(lines.open) or (planning.relay.needed and self.shed < Shed.RELAY)
         # A lone voice is what its microphones hear, less the noise, so it needs no separating to be masked.
         tangled = self._listening.seats.talking_at_once and self.shed < Shed.SEPARATOR
         masks = audio or (planning.masking and (tangled or self._layout.privacy.masker == "paper"))
         speech = self._listening.separate(cleaned, results, masks=masks, audio=audio)
-        self._listening.process(cleaned, loop.echo.residual)
+        self._listening.process(cleaned, residual)
         self._take_a_slow_turn(controls)
 
-        feeds = planning.process(speech, relay=not loop.checking)
-        paused = not loop.may_play or self._yielding is not None
-        playback = self._output.process(feeds, paused=paused, muted=controls.muted, wary=loop.wary)
-        planning.renderer.count_as_played(self._output.gain)
-        loop.play(feeds)
+        playback = self._play(speech)
+        if lines.open or lines.periods:
+            lines.send(speech, residual, playback)
         return playback
+
+    def _play(self, speech: np.ndarray) -> np.ndarray:
+        loop, planning, output, media = self._loop, self._planning, self._output, self._media
+        paused, muted = not loop.may_play or self._yielding is not None, self._controls.muted
+        far_feeds = far_need = None
+        if media and (far_end := self._lines.far_end):
+            unmasked = paused or muted or media.priorities.obstacle(planning.far_aim_sii) is not None
+            far_feeds, far_need = self._lines.play(
+                media.far_end, unmasked or media.priorities.ducks(self._in_call)
+            )
+        feeds = planning.process(speech, relay=not loop.checking, far_need=far_need)
+        room_pa2 = media.presence.room_pa2 if media else None
+        playback = output.process(
+            feeds, paused=paused, muted=muted, wary=loop.wary, room_pa2=room_pa2, far_end=far_feeds
+        )
+        planning.renderer.count_as_played(output.gain)
+        loop.play(feeds)
+        if media:
+            media.play(playback, None if far_feeds is None else far_end.played * output.far_end_gains)
+        return playback
+
+    @property
+    def uplinks(self) -> dict[str, np.ndarray]:
+        """The last (frame, 1) period of each uplink that is open: "call" and "assistant"."""
+        return self._lines.periods
 
     def take_jobs(self) -> list[Callable[[], object]]:
         """Slow work. Run each on any thread, and pass what it returns in a later call's `results`."""
@@ -117,6 +155,7 @@ class Engine:
 
     def report(self) -> Report:
         seats, planning, count = self._listening.seats, self._planning, len(self._layout.seats)
+        media = self._media
         shared = self._yielding or self._loop.fault or self._microphones.fault
         if not self._cabin.level_known:
             shared = "the microphones' sensitivity is unknown; calibrate with a sound level meter"
@@ -133,7 +172,10 @@ class Engine:
             spoke_lately=tuple((seats.silent_s < LATELY_S).tolist()),
             found_by_voice=tuple(seats.found.tolist()),
             sii=tuple(tuple(sii if sii >= 0 else None for sii in row) for row in better_ear),
-            obstacles=tuple(shared or (shout if loud else None) for loud in planning.shouts.shouting),
+            obstacles=tuple(
+                shared or (shout if loud else None) or (media.obstacle(aims) if media else None)
+                for loud, aims in zip(planning.shouts.shouting, planning.now.aim_sii, strict=True)
+            ),
             capped=tuple(
                 any(ears) or limiter_gain < 0.9 for ears in planning.capped.reshape(count, 2).tolist()
             ),
@@ -141,6 +183,8 @@ class Engine:
             relay_limits=self._relay_limits(),
             limiter_db=float(-20 * np.log10(limiter_gain + 1e-6)),
             echo_removed_db=self._loop.echo.removed_db,
+            media=media.reports() if media else {},
+            far_end_sii=self._lines.far_end.sii(LATELY_S) if self._lines.far_end else None,
         )
 
     def _relay_limits(self) -> dict[int, str]:
@@ -158,8 +202,20 @@ class Engine:
         ]
         return {talker: limit for talker, limit in enumerate(limits) if limit}
 
-    def _obey(self, controls: Controls) -> None:
-        earlier, self._controls = self._controls, controls
+    def _adopt(self, result: object) -> None:
+        if isinstance(result, Checked):
+            self._loop.take(result)
+        elif isinstance(result, Steering):
+            self._planning.relay.take(result)
+        elif isinstance(result, Route):
+            self._lines.adopt(result)
+        elif isinstance(result, Found) and self._media:
+            self._media.adopt(result, self._loop)
+
+    def _obey(self, given: Controls) -> None:
+        earlier, controls = self._given, given.in_effect()
+        self._given, self._controls, self._in_call = given, controls, tuple(s.call for s in given.seats)
+        self._lines.obey(controls)
         if earlier:
             nobody = (False,) * len(controls.seats)
             before, after = (occupancy(self._layout, each, nobody) for each in (earlier, controls))
@@ -189,6 +245,8 @@ class Engine:
             planning.obey(controls)
         elif turn == 2:
             planning.masker.step()
+            if self._media:
+                self._jobs += [*self._media.step(loop), *self._lines.step()]
         elif turn == 3:
             allowed = self.shed < Shed.RELAY and self._cabin.level_known
             self._jobs += filter(
@@ -201,12 +259,17 @@ class Engine:
     def _tell_of_lapses(self, controls: Controls) -> None:
         report = self.report()
         statuses = seat_statuses(self._layout, controls, report).values()
+        self._lines.watch(statuses, CUE_WATCH_STEPS * self._timing.step_s)
         lapsed = np.array([s.occupied and s.privacy in ("partial", "exposed") for s in statuses])
         if controls.muted or self._loop.mismatch or not self._cabin.level_known:
             lapsed[:] = False  # no sound may be played, or none that can be trusted
+        if self._media and self._media.learning:
+            lapsed[:] = False  # nobody has been talking, and it is over within a second
         if self._yielding:
             lapsed &= self._output.cues.stay_at_seat & np.array([not s.driver for s in self._layout.seats])
         cues, speaking = self._output.cues, self._listening.seats.speaking
+        if self._lines.far_end and self._lines.far_end.voice.speaking:
+            speaking = speaking | self._in_call
         for seat in cues.watch(lapsed, speaking, CUE_WATCH_STEPS * self._timing.step_s):
             if speaking[seat] or report.obstacles[seat]:  # a miss in speech that is over waits for more
                 cues.start(int(seat), self._planning.cover)
@@ -214,11 +277,16 @@ class Engine:
     def _rehearse(self) -> None:
         """Go through a quiet moment and a masked one, so that no kernel is compiled in the audio path."""
         layout, rng = self._layout, np.random.default_rng(0)
-        controls = Controls(tuple(SeatControls(name, zone=name, private=True) for name in layout.seat_names))
-        shape = layout.audio.period_frames, layout.audio.capture_channels
-        seats = self._listening.seats
+        first, *others = (SeatControls(name, zone=name, private=True) for name in layout.seat_names)
+        controls = Controls(
+            (replace(first, call=bool(layout.call), assistant=bool(layout.assistant)), *others)
+        )
+        shape, seats = self._shapes[0], self._listening.seats
         for block in range(self._timing.blocks(0.3)):
             talking = block > self._timing.blocks(0.15)
             seats.speaking[0], seats.silent_s[0] = talking, 0 if talking else LATELY_S
             self.process(rng.normal(0, 3e-3 if talking else 1e-4, shape), controls)
+            if layout.call and not talking:
+                while self._jobs:
+                    self._adopt(self._jobs.pop()())
         self._planning.relay.plan.rehearse()

@@ -13,6 +13,7 @@ from ..layout.model import Layout
 from .echo import EchoCanceller
 from .loop_check import Findings, LoopCheck
 from .loop_levels import Levels
+from .media.echoes import Echoes
 from .resampling import inner_paths, trimmed
 from .tape import Tape
 from .timing import Timing
@@ -38,7 +39,9 @@ class Checked:
 
 
 class Loop:
-    def __init__(self, layout: Layout, calibration: Calibration, full_scale_pa: float) -> None:
+    def __init__(
+        self, layout: Layout, calibration: Calibration, full_scale_pa: float, media: Echoes | None = None
+    ) -> None:
         self._timing = timing = Timing.of(layout.audio)
         self._decimation = decimation = layout.audio.decimation
         # A delay that is no whole number of the engine's samples shifts the paths instead.
@@ -48,9 +51,11 @@ class Loop:
         ]
         self._paths = trimmed(full_scale_pa * np.array(by_lateness), TAIL_DB)
         self._delay_frames = calibration.loop_delay_frames
-        self.echo = EchoCanceller(self._paths[self._delay_frames % decimation], timing)
         self._check = LoopCheck(layout, self._paths[0])
         self._levels = Levels(layout)
+        self._media, self._speakers = media, len(layout.loudspeakers)
+        paths = self._expected_paths()
+        self.echo = EchoCanceller(paths, timing, len(paths) - self._speakers)
         taped_s = CHECK_S + self._delay_frames / layout.audio.rate + LONGEST_JUMP_S
         self._feeds = Tape(len(layout.loudspeakers), timing.blocks(taped_s), timing.block)
         self._heard = Tape(len(layout.microphones), timing.blocks(CHECK_S), timing.block)
@@ -76,6 +81,14 @@ class Loop:
         return self.wary or (self._check_in_s is not None and self._check_in_s <= CHECK_S)
 
     @property
+    def rotated(self) -> bool:
+        return any(self._rotation)
+
+    @property
+    def delay_samples(self) -> int:
+        return max(self._delay_frames // self._decimation, self._timing.block)
+
+    @property
     def mismatch(self) -> bool:
         """Whether even a cue would reach the wrong seat, or be too loud."""
         return bool(self._rotation[0]) or self._levels.too_loud
@@ -89,11 +102,12 @@ class Loop:
         )
         return f"the sound card's {sides} channels are not in the order that was calibrated"
 
-    def cancel(self, heard: np.ndarray) -> np.ndarray:
-        self._heard.write(heard)
-        block = self._timing.block
-        delay = max(self._delay_frames // self._decimation, block)
-        cleaned = self.echo.process(heard, self._feeds.last(delay)[:, :block].copy())
+    def cancel(self, heard: np.ndarray, media: np.ndarray | None = None) -> np.ndarray:
+        """`media` is the block for the canceller's other rows, if it has any."""
+        feeds = self._feeds.last(self.delay_samples)[:, : self._timing.block]
+        cleaned = self.echo.process(heard, feeds.copy() if media is None else np.concatenate((feeds, media)))
+        # Music is far from the plain noise that a check's error bars allow for.
+        self._heard.write(heard - self.echo.media_echo() if media is not None and self.checking else heard)
         if self._levels.too_loud and self.echo.fit.startled > 0:
             self._pause()  # still too loud, so there is no waiting for a check
         elif self.echo.fit.startled and not self._alarmed and self.may_play:
@@ -103,13 +117,19 @@ class Loop:
     def play(self, feeds: np.ndarray) -> None:
         self._feeds.write(feeds)
 
+    def steer_last_row(self, taps: np.ndarray) -> None:
+        """The canceller's last row is now played through these (loudspeaker, tap) filters."""
+        assert self._media
+        self._media.far_end_taps = taps
+        self.echo.replace_paths(slice(-1, None), self._media.far_end_path(self._speaker_paths()))
+
     def restarted(self) -> None:
         self._alarm()
         self._pause_s = 0.0
 
     def step(self) -> Callable[[], Checked] | None:
         """Returns a check to run, when one is due and there is enough sound for it."""
-        step_s, playing = self._timing.step_s, self.echo.playing
+        step_s, playing = self._timing.step_s, self.echo.playing[: self._speakers]
         self._steps += 1
         self._pause_s -= step_s
         self._played_s = (self._played_s + step_s) * playing * self.may_play
@@ -144,8 +164,8 @@ class Loop:
         regained = np.abs(np.log(levels.amplitudes / before)).max() > SMALL_STEP
         pausing = any(self._rotation) or levels.too_loud
         if pausing or delay_frames != self._delay_frames or regained:
-            self._delay_frames, paths = delay_frames, self._paths[delay_frames % self._decimation]
-            self.echo.start_again(paths * levels.amplitudes[:, None, None])
+            self._delay_frames = delay_frames
+            self.echo.start_again(self._expected_paths())
         self.echo.mark()
         if pausing:
             self._pause()
@@ -153,6 +173,16 @@ class Loop:
             self._check_in_s = RECHECK_S
         else:
             self._check_in_s = None if conclusive else IDLE_RECHECK_S
+
+    def _speaker_paths(self) -> np.ndarray:
+        return self._paths[self._delay_frames % self._decimation] * self._levels.amplitudes[:, None, None]
+
+    def _expected_paths(self) -> np.ndarray:
+        paths = self._speaker_paths()
+        if not self._media:
+            return paths
+        late_frames = self._delay_frames % self._decimation
+        return np.concatenate([paths, self._media.paths(paths, late_frames, self._levels.amplitudes)])
 
     def _pause(self) -> None:
         self._stream += 1

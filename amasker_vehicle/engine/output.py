@@ -12,6 +12,7 @@ from .timing import Timing
 
 WARY_CAP = 0.1  # of the caps, while the loudspeakers may be louder than calibrated
 UNKNOWN_LEVEL_CEILING = 0.02  # of full scale
+TRACER = 2.0**-10
 
 
 class Output:
@@ -22,19 +23,47 @@ class Output:
         self._fader, self._mute = Fader(timing), Fader(timing)
         self._up = Resampler(timing.block, layout.audio.decimation, len(self._channels), up=True)
         self.cues = Cues(cabin.speaker_to_ear, cabin.speaker_of_ear, timing)
-        self.limiter = Limiter(cabin.ear_paths * np.sqrt(cabin.safety_factor)[..., None], timing)
+        paths = cabin.ear_paths * np.sqrt(cabin.safety_factor)[..., None]
+        # With a phone, one more feed goes through the limiter. It reaches no ear, and shows the gain.
+        self.limiter = Limiter(np.pad(paths, [(0, bool(layout.call)), (0, 0), (0, 0)]), timing)
+        self._traced = np.zeros((len(paths) + 1, timing.block), np.float32) if layout.call else None
+        self.far_end_gains = np.zeros(timing.block, np.float32)  # what the limiter made of its last block
 
     @property
     def gain(self) -> float:
         """What has become of the maskers and relays on the way."""
         return self._fader.gain * self._mute.gain * self.limiter.gain
 
-    def process(self, feeds: np.ndarray, *, paused: bool, muted: bool, wary: bool) -> np.ndarray:
-        """Finish (loudspeaker, sample) feeds in place, and return the card's (frame, channel) period."""
+    def process(
+        self,
+        feeds: np.ndarray,
+        *,
+        paused: bool,
+        muted: bool,
+        wary: bool,
+        room_pa2: np.ndarray | None = None,
+        far_end: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Finish (loudspeaker, sample) feeds in place, and return the card's (frame, channel) period.
+
+        `room_pa2` is what media leave of the caps. The far end's feeds are played too, but kept out of `feeds`.
+        """
         self._fader.apply(feeds, not paused)
         self.cues.add_to(feeds)
         self._mute.apply(feeds, not muted)
-        self.limiter.process(feeds, WARY_CAP * self._caps_pa2 if wary else self._caps_pa2, self._ceiling)
+        caps_pa2 = self._caps_pa2 if room_pa2 is None else room_pa2
+        played = self._limit(feeds, far_end, WARY_CAP * caps_pa2 if wary else caps_pa2)
         playback = np.zeros((self._audio.period_frames, self._audio.playback_channels), np.float32)
-        playback[:, self._channels] = self._up.process(feeds.T).clip(-1, 1)
+        playback[:, self._channels] = self._up.process(played.T).clip(-1, 1)
         return playback
+
+    def _limit(self, feeds: np.ndarray, far_end: np.ndarray | None, caps_pa2: np.ndarray) -> np.ndarray:
+        if self._traced is None or far_end is None:
+            self.limiter.process(feeds, caps_pa2, self._ceiling)
+            return feeds
+        np.add(feeds, far_end, out=self._traced[:-1])
+        self._traced[-1] = TRACER
+        self.limiter.process(self._traced, caps_pa2, self._ceiling)
+        self.far_end_gains = self._traced[-1] / TRACER
+        feeds *= self.far_end_gains
+        return self._traced[:-1]

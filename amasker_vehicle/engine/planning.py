@@ -11,12 +11,15 @@ from . import policy
 from .cabin import Cabin
 from .controls import Controls
 from .exposure import Exposure
+from .fader import Fader
 from .limiter import HEADROOM
 from .listening import Listening
 from .maskers.adaptive import AdaptiveMasker
 from .maskers.paper import PaperMasker
 from .maskers.situation import Masker, Situation
 from .maskers.steady import SteadyMasker
+from .media.media import Media
+from .media.priorities import Priorities
 from .probe import Probe
 from .relay.relay import Relay
 from .render import Renderer
@@ -35,7 +38,14 @@ NEAR_CAP, CAPPED_RATE = 0.4, 0.1
 
 class Planning:
     def __init__(
-        self, layout: Layout, cabin: Cabin, listening: Listening, road: Road, timing: Timing, noise_key: bytes
+        self,
+        layout: Layout,
+        cabin: Cabin,
+        listening: Listening,
+        road: Road,
+        timing: Timing,
+        noise_key: bytes,
+        media: Media | None = None,
     ) -> None:
         seats = len(layout.seats)
         self._layout, self._cabin, self._listening, self._timing = layout, cabin, listening, timing
@@ -59,7 +69,12 @@ class Planning:
         self.renderer = Renderer(cabin.speaker_to_ear, cabin.speaker_of_ear, timing, noise_key)
         self.relay = Relay(self.now, listening.voices, cabin, timing)
         self._probe = Probe(2 * seats, timing)
-        self.cover = road.density  # road noise and masker at each ear, over the last step
+        self._media, self._relay_fader = media, Fader(timing)
+        # Road noise, masker and media at each ear, over the last step. Claims rest on the sure cover, which
+        # counts media only where they stood in for a masker: a loud beat does not hide the words between beats.
+        self.cover = self.sure_cover = road.density
+        self.media_density = np.zeros_like(road.density)
+        self.far_aim_sii = np.zeros(2 * seats)  # by ear
         self.masking = False  # some seat would be masked if it spoke
         self._capped_share = np.zeros(2 * seats)
         self._planned_for: object = None
@@ -69,11 +84,28 @@ class Planning:
         """The ears whose masker was held down by their cap when somebody last spoke."""
         return self._capped_share > 0.5
 
-    def process(self, speech: np.ndarray, *, relay: bool) -> np.ndarray:
-        """This block's (loudspeaker, sample) feeds."""
-        feeds = self.renderer.process(self._probe.added_to(self.masker.process()))
-        self.relay.add_to(feeds, speech, relay)
+    def process(self, speech: np.ndarray, *, relay: bool, far_need: np.ndarray | None = None) -> np.ndarray:
+        """This block's (loudspeaker, sample) feeds. `far_need` is the masker that a call's far end needs."""
+        need, media = self.masker.process(), self._media
+        if far_need is not None:
+            need = np.maximum(need, far_need)
+        if media:
+            need = media.presence.left_of(need, media.priorities.ear_shares)
+        feeds = self.renderer.process(self._probe.added_to(need))
+        if media and (media.priorities.cause or self._relay_fader.gain < 1):
+            self._add_ducked_relay(feeds, speech, relay, media.priorities)
+        else:
+            self.relay.add_to(feeds, speech, relay)
         return feeds
+
+    def _add_ducked_relay(
+        self, feeds: np.ndarray, speech: np.ndarray, on: bool, priorities: Priorities
+    ) -> None:
+        relayed = np.zeros_like(feeds)
+        self.relay.add_to(relayed, speech, on)
+        whole = relayed.copy()
+        self._relay_fader.apply(whole, not priorities.cause)
+        feeds += whole + priorities.speaker_gains * (relayed - whole)
 
     def obey(self, controls: Controls) -> None:
         occupied = occupancy(self._layout, controls, tuple(self._listening.seats.found.tolist()))
@@ -82,6 +114,7 @@ class Planning:
             return
         self._planned_for = reasons
         aim_sii = policy.aims(controls, occupied, shouting)
+        self.far_aim_sii = policy.far_end_aims(controls, occupied)
         # What was said before masking began is no reason to mask harder now.
         self.exposure.forget((aim_sii > 0) & (self.now.aim_sii == 0))
         self.now.aim_sii[:], self.masking = aim_sii, bool(aim_sii.any())
@@ -93,15 +126,18 @@ class Planning:
         )
 
     def measure_cover(self) -> None:
-        self.cover = self.now.road + self.renderer.take_played(self._timing.blocks_per_step)
+        self.cover = self.sure_cover = self.now.road + self.renderer.take_played(self._timing.blocks_per_step)
+        if self._media:
+            in_place_of_masker, self.media_density = self._media.presence.take_means()
+            self.cover, self.sure_cover = self.cover + self.media_density, self.cover + in_place_of_masker
 
     def judge(self) -> None:
         now = self.now
         self.shouts.step(now.step_voices * self._listening.voices.at_source)
-        near_cap = (self.cover - now.road) @ A_WEIGHTED_WIDTHS_HZ > NEAR_CAP * now.cap_pa2
+        near_cap = (self.sure_cover - now.road) @ A_WEIGHTED_WIDTHS_HZ > NEAR_CAP * now.cap_pa2
         if now.silent_s.min() < self._timing.step_s:
             self._capped_share += CAPPED_RATE * (near_cap - self._capped_share)
-        self.exposure.step(now.speaking, now.step_voices, now.to_ear, self.cover)
+        self.exposure.step(now.speaking, now.step_voices, now.to_ear, self.sure_cover)
 
     def plan_relay(self, allowed: bool, *, checking: bool, wary: bool) -> Callable[[], object] | None:
         """Returns a job, if one is needed. From here on, the relays' spill is part of each voice."""

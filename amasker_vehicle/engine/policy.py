@@ -28,6 +28,12 @@ def aims(controls: Controls, occupied: tuple[bool, ...], shouting: tuple[bool, .
     ).repeat(2, 1)
 
 
+def far_end_aims(controls: Controls, occupied: tuple[bool, ...]) -> np.ndarray:
+    """By ear, as for the strictest caller. A caller's shout is no reason to let the far end through."""
+    by_caller = aims(controls, occupied, (False,) * len(occupied))[[seat.call for seat in controls.seats]]
+    return by_caller.min(0) if len(by_caller) else np.zeros(2 * len(occupied))
+
+
 def relay_wishes(
     controls: Controls, occupied: tuple[bool, ...], speaker_of_ear: np.ndarray, twins: np.ndarray
 ) -> Wishes:

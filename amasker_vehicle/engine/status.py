@@ -12,6 +12,13 @@ Verdict = Literal["off", "ready", "private", "partial", "exposed"]
 
 
 @dataclass(frozen=True)
+class MediaReport:
+    playing: bool = False
+    ducked_at: tuple[str, ...] = ()  # seats
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
 class Report:
     """The engine's measurements at one moment. Tuples are by seat."""
 
@@ -25,6 +32,8 @@ class Report:
     relay_limits: dict[int, str] = field(default_factory=dict)  # why a talker's relay falls short
     limiter_db: float = 0.0  # gain taken off by the final limiter
     echo_removed_db: float | None = None
+    media: dict[str, MediaReport] = field(default_factory=dict)  # by name
+    far_end_sii: tuple[float | None, ...] | None = None  # by listener, as `sii`; None unless it spoke lately
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,8 @@ class SeatStatus:
     relay_db: float
     relayed_to: tuple[str, ...]
     relay_limit: str | None
+    call: bool = False
+    assistant: bool = False
 
 
 def occupancy(layout: Layout, controls: Controls, found_by_voice: tuple[bool, ...]) -> tuple[bool, ...]:
@@ -59,7 +70,7 @@ def seat_statuses(
     layout: Layout, controls: Controls, report: Report | None, not_playing: str | None = None
 ) -> dict[str, SeatStatus]:
     """`report` is None before the first period. `not_playing` says why no sound leaves the service."""
-    count = len(layout.seats)
+    count, controls = len(layout.seats), controls.in_effect()
     nobody = (False,) * count
     if report is None:
         report = Report(nobody, nobody, nobody, ((None,) * count,) * count, (None,) * count, nobody)
@@ -76,6 +87,13 @@ def _seat_status(
     talker: int, controls: Controls, report: Report, occupied: tuple[bool, ...], obstacle: str | None
 ) -> SeatStatus:
     seat, heard = controls.seats[talker], report.sii[talker]
+    far_end = report.far_end_sii if seat.call else None
+    if far_end:  # a call is only as private as its less private end
+        own = heard if report.spoke_lately[talker] else far_end
+        heard = tuple(
+            max((sii for sii in pair if sii is not None), default=None)
+            for pair in zip(own, far_end, strict=True)
+        )
     others = [i for i in range(len(occupied)) if occupied[i] and i != talker]
     outsiders = [i for i in others if seat.is_outsider(controls.seats[i])]
     estimates = {i: sii for i in outsiders if (sii := heard[i]) is not None}
@@ -83,7 +101,11 @@ def _seat_status(
 
     best = max(estimates, key=estimates.__getitem__, default=talker)
     # A miss at the cap will happen again, so it still stands in a pause.
-    current = report.spoke_lately[talker] or (report.capped[best] and (sii or 0) > SII_LIMITS[seat.level])
+    current = (
+        bool(far_end)
+        or report.spoke_lately[talker]
+        or (report.capped[best] and (sii or 0) > SII_LIMITS[seat.level])
+    )
 
     verdict: Verdict
     reason = None
@@ -124,4 +146,6 @@ def _seat_status(
         relay_db=seat.relay_db,
         relayed_to=tuple(controls.seats[i].name for i in report.relayed_to.get(talker, ())),
         relay_limit=report.relay_limits.get(talker),
+        call=seat.call,
+        assistant=seat.assistant,
     )

@@ -1,13 +1,15 @@
 """The tables of a layout."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from . import geometry, rules
-from .names import clean_name, find, fold, printable, resolve
+from . import geometry, media_rules, rules
+from .media import MOST_INPUTS, Assistant, Call, MediaInput
+from .names import find, fold, resolve
 from .separation import Separation
 from .table import Table, as_value_error
+from .values import Name, Position, RelayDb, Text, Whole
 from .vehicle import Vehicle
 
 VERSION = 1
@@ -16,26 +18,6 @@ PERIOD_RANGE_MS = (2, 8)
 
 Level = Literal["normal", "confidential"]
 SII_LIMITS: dict[Level, float] = {"normal": 0.20, "confidential": 0.10}
-
-
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"must be a number, not {str(value).lower()}")
-    return value
-
-
-def _three_numbers(value: Any) -> Any:
-    if not isinstance(value, list | tuple) or len(value) != 3:
-        raise ValueError("must be three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points")
-    return value
-
-
-Whole = Annotated[int, BeforeValidator(_not_a_switch)]
-Metres = Annotated[float, Field(ge=-1e6, le=1e6), BeforeValidator(_not_a_switch)]
-Position = Annotated[tuple[Metres, Metres, Metres], BeforeValidator(_three_numbers)]  # forward, left, up
-RelayDb = Annotated[float, Field(ge=-12, le=6, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
-Name = Annotated[str, AfterValidator(as_value_error()(clean_name))]
-Text = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(as_value_error()(printable))]
 
 
 def _decimation(rate: int) -> int:
@@ -122,6 +104,9 @@ class Layout(Table):
     seats: tuple[Seat, ...]
     microphones: tuple[Transducer, ...]
     loudspeakers: tuple[Transducer, ...]
+    media: tuple[MediaInput, ...] = Field(default=(), max_length=MOST_INPUTS)
+    call: Call | None = None
+    assistant: Assistant | None = None
     vehicle: Vehicle | None = None
 
     @property
@@ -149,6 +134,13 @@ class Layout(Table):
             respelled.append(part.model_copy(update={"seat": names if len(names) > 1 else names[0]}))
         return tuple(respelled)
 
+    @field_validator("media")
+    @classmethod
+    def _name_media_seats(cls, media: tuple[MediaInput, ...], info: ValidationInfo) -> tuple[MediaInput, ...]:
+        if "seats" not in info.data:
+            return media
+        return tuple(media_rules.with_seat_names(each, info.data["seats"]) for each in media)
+
     @field_validator("vehicle")
     @classmethod
     def _respell_vehicle_seats(cls, vehicle: Vehicle | None, info: ValidationInfo) -> Vehicle | None:
@@ -165,5 +157,6 @@ class Layout(Table):
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
         rules.check_wiring(self)
+        media_rules.check(self)
         geometry.check_positions(self)
         return self

@@ -1,0 +1,111 @@
+"""Music and prompts on their way through one period. The engine has this part only if the layout has media."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...calibration.model import Calibration
+from ...layout.model import Layout
+from ..cabin import Cabin
+from ..loop import Loop
+from ..status import MediaReport
+from ..timing import Timing
+from .delay_search import Found
+from .echoes import Echoes
+from .inputs import Inputs
+from .mixer import Mixer
+from .presence import Presence
+from .priorities import Priorities
+from .references import References
+
+VERIFY_STEPS = 4
+LEAST_PRIOR = 0.03  # of a reference's first gain, so that a volume that comes back is learned again
+DEAF = 1e6
+PAUSE_S = 5.0  # after which a conversation is over
+
+
+class Media:
+    def __init__(self, layout: Layout, calibration: Calibration, cabin: Cabin, timing: Timing) -> None:
+        self._layout = layout
+        self.inputs, self._mixer = Inputs(layout, timing), Mixer(layout, timing)
+        self.priorities = Priorities(layout, cabin)
+        self.echoes = Echoes(layout, calibration, cabin.full_scale_pa, self._mixer, timing)
+        self.presence = Presence(layout, calibration, cabin, self._mixer, timing)
+        self._references = References(layout, timing)
+        self._signals = np.zeros((2 * len(layout.media), timing.block), np.float32)
+        self._is_reference = np.repeat([media.kind == "reference" for media in layout.media], 2).astype(bool)
+        self._from_card = np.array([not media.pcm for media in layout.media], bool)
+        self._least_priors: dict[int, np.ndarray] = {}
+        self._steps = 0
+        self.learning = False  # no new talker can be noticed, because a reference is not cancelled yet
+
+    @property
+    def far_end(self) -> np.ndarray:
+        """This block's (1, sample) sound from the phone."""
+        return self.inputs.block[:, -2:-1].T.copy()
+
+    def take(
+        self, capture: np.ndarray, heard: np.ndarray, loop: Loop, in_call: tuple[bool, ...]
+    ) -> np.ndarray:
+        """Returns the media's (row, sample) block for the echo canceller."""
+        inputs, signals, rows = self.inputs, self._signals, self.echoes.due(loop.delay_samples)
+        inputs.take(capture)
+        self.priorities.update(inputs.silent_s.tolist(), in_call)
+        self._mixer.goals[:] = self.priorities.media_gains
+        if loop.rotated:
+            self._mixer.goals[self._from_card] = 0  # the channel may be a microphone's now, and would howl
+        signals[:] = inputs.block.T[: len(signals)]
+        if self._references.indexes:
+            self._references.take(inputs.block, heard, signals)
+            rows = rows.copy()
+            rows[: len(signals)][self._is_reference] = signals[self._is_reference]
+        self.presence.process(signals)
+        return rows
+
+    def residual(self, loop: Loop, silent_s: np.ndarray) -> np.ndarray:
+        """The canceller's leftover, as large as it may be. A conversation is never left unmasked for it."""
+        self.echoes.allow_for(loop.echo)
+        self.learning = self._references.learning(self.inputs.silent_s) and bool(silent_s.min() > PAUSE_S)
+        return self.echoes.residual + DEAF if self.learning else self.echoes.residual
+
+    def play(self, playback: np.ndarray, far_end: np.ndarray | None) -> None:
+        self._mixer.add_to(playback, self.inputs.period)
+        self.echoes.play(self.inputs.block, far_end)
+
+    def adopt(self, found: Found, loop: Loop) -> None:
+        if self._references.adopt(found):
+            rows = self._rows(found.index)
+            loop.echo.learn_afresh(rows, found.gains[:, None])
+            self._least_priors[found.index] = LEAST_PRIOR * found.gains[:, None]
+
+    def step(self, loop: Loop) -> list[Callable[[], object]]:
+        self._steps += 1
+        if self._steps % VERIFY_STEPS == 0 and any(self.priorities.playing):
+            first = self.echoes.first
+            learned, doubt = loop.echo.path_powers(slice(first, first + len(self._signals)))
+            self.presence.verify(learned, doubt, trusted=not (loop.wary or loop.fault))
+            for index, least in self._least_priors.items():
+                loop.echo.expect(self._rows(index), np.maximum(learned[2 * index].mean(0), least))
+        return self._references.step(self.inputs.silent_s)
+
+    def obstacle(self, aim_sii: np.ndarray) -> str | None:
+        """Why a voice with these aims, by ear, is not hidden now."""
+        if self.learning and aim_sii.any():
+            return "the head unit's sound has only just begun, and cannot be told from speech yet"
+        return self.priorities.obstacle(aim_sii)
+
+    def reports(self) -> dict[str, MediaReport]:
+        reports, references = {}, self._references
+        for index, media in enumerate(self._layout.media):
+            playing, gains = self.priorities.playing[index], self.priorities.media_gains[index]
+            problem = None
+            if index in references.late:
+                problem = "it arrives later than its sound, so it cannot be cancelled from the microphones"
+            elif playing and media.kind == "reference" and index not in references.delays:
+                problem = "its sound has not been found at the microphones"
+            ducked = [n for n, gain in zip(self._layout.seat_names, gains, strict=True) if gain < 1]
+            reports[media.name] = MediaReport(playing, tuple(n for n in media.seats if n in ducked), problem)
+        return reports
+
+    def _rows(self, index: int) -> slice:
+        return slice(self.echoes.first + 2 * index, self.echoes.first + 2 * index + 2)

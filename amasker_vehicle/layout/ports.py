@@ -1,0 +1,67 @@
+"""Where media come in and go out: columns of a period, and loudspeakers."""
+
+from __future__ import annotations
+
+import math
+from itertools import count
+from typing import TYPE_CHECKING
+
+from .media import MediaInput, Port
+
+if TYPE_CHECKING:
+    from .model import Layout, Transducer
+
+FAR_END = "call.far_end"
+HEADREST_M = 0.35
+CENTRED_M = 0.04
+
+
+def inputs(layout: Layout) -> dict[str, Port]:
+    """By their keys in the layout: the media, and then the far end."""
+    ports: dict[str, Port] = {f"media.{media.name}": media for media in layout.media}
+    return ports | ({FAR_END: layout.call.far_end} if layout.call else {})
+
+
+def uplinks(layout: Layout) -> dict[str, Port]:
+    """By the switch that opens each."""
+    tables = {"call": layout.call, "assistant": layout.assistant}
+    return {name: table.uplink for name, table in tables.items() if table}
+
+
+def input_columns(layout: Layout) -> dict[str, list[int]]:
+    """In a captured period, the channels of other PCMs follow the card's."""
+    extra = count(layout.audio.capture_channels)
+    return {
+        key: [next(extra) if port.pcm else channel for channel in port.channels]
+        for key, port in inputs(layout).items()
+    }
+
+
+def input_width(layout: Layout) -> int:
+    return layout.audio.capture_channels + sum(len(p.channels) for p in inputs(layout).values() if p.pcm)
+
+
+def pans(layout: Layout, media: MediaInput) -> dict[int, int]:
+    """By playback channel, for the loudspeakers that play this input: 1 is left, -1 right and 0 both."""
+    chosen = [part for part in layout.loudspeakers if part.channel in _channels(layout, media)]
+    sides = {part.channel: _side(layout, part) for part in chosen}
+    stereo = len(media.channels) == 2 and {1, -1} <= set(sides.values())
+    return sides if stereo else dict.fromkeys(sides, 0)
+
+
+def _channels(layout: Layout, media: MediaInput) -> set[int]:
+    """A door loudspeaker reaches every seat, so for a part of the cabin the headrests are preferred."""
+    if media.loudspeakers:
+        return set(media.loudspeakers)
+    channels = set()
+    for seat in layout.seats:
+        own = [part for part in layout.loudspeakers if seat.name in part.seats and seat.name in media.seats]
+        near = [part for part in own if math.dist(part.position, seat.head) < HEADREST_M]
+        channels |= {part.channel for part in (own if len(media.seats) == len(layout.seats) else near or own)}
+    return channels
+
+
+def _side(layout: Layout, part: Transducer) -> int:
+    heads_m = [seat.head[1] for seat in layout.seats if seat.name in part.seats]
+    left_m = part.position[1] - sum(heads_m) / len(heads_m)
+    return (left_m > CENTRED_M) - (left_m < -CENTRED_M)

@@ -1,0 +1,29 @@
+"""The kinds of value that several tables of a layout hold."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from .names import clean_name, printable
+from .table import as_value_error
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+def _three_numbers(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise ValueError("must be three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_switch)]
+Metres = Annotated[float, Field(ge=-1e6, le=1e6), BeforeValidator(_not_a_switch)]
+Position = Annotated[tuple[Metres, Metres, Metres], BeforeValidator(_three_numbers)]  # forward, left, up
+Decibels = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_switch)]
+RelayDb = Annotated[float, Field(ge=-12, le=6, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
+Name = Annotated[str, AfterValidator(as_value_error()(clean_name))]
+Text = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(as_value_error()(printable))]

@@ -1,0 +1,114 @@
+"""A head unit for the simulated car: it feeds the media inputs, plays the references and takes the uplinks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from ..engine.controls import Controls
+from ..engine.engine import Engine
+from ..engine.status import Report
+from ..errors import InputError
+from ..hearing.levels import dba
+from ..layout import ports
+from ..layout.media import MediaInput
+from ..layout.model import Layout
+from .cabin import Cabin, usual_loop_delay_frames
+from .sounds import padded_for_fft
+
+OWN_DELAY_S = 0.02  # of the head unit's processing, behind the point at which a reference is tapped
+
+
+class HeadUnit:
+    """Stands between the car and the engine: give it to `ride` as the engine.
+
+    `sounds` are (frame, channel) at the card's rate from the ride's start, by the input's key in the
+    layout: "media.NAME" or "call.far_end". What it plays of a reference is part of the ride's playback.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        engine: Engine,
+        sounds: Mapping[str, np.ndarray],
+        own_delay_s: float = OWN_DELAY_S,
+    ) -> None:
+        self.engine, self._layout, self._sounds = engine, layout, sounds
+        self._columns, self._width = ports.input_columns(layout), ports.input_width(layout)
+        self._references = [
+            np.pad(feeds(layout, media, sounds[key]), [(round(own_delay_s * layout.audio.rate), 0), (0, 0)])
+            for media in layout.media
+            if media.kind == "reference" and (key := f"media.{media.name}") in sounds
+        ]
+        self._uplinks: dict[str, list[np.ndarray]] = {name: [] for name in ports.uplinks(layout)}
+        self._frame = 0
+        self.volume = 1.0  # of the references, behind their tap
+
+    def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object]) -> np.ndarray:
+        now, self._frame = slice(self._frame, self._frame + len(capture)), self._frame + len(capture)
+        capture = np.pad(capture, [(0, 0), (0, self._width - capture.shape[1])])
+        for key, sound in self._sounds.items():
+            capture[: len(sound[now]), self._columns[key]] = sound[now]
+        playback = self.engine.process(capture, controls, results)
+        for played in self._references:
+            playback[: len(played[now])] += self.volume * played[now]
+        for name, periods in self._uplinks.items():
+            periods.append(self.engine.uplinks.get(name, np.zeros((len(capture), 1), np.float32)))
+        return playback
+
+    def take_jobs(self) -> list[Callable[[], object]]:
+        return self.engine.take_jobs()
+
+    def report(self) -> Report:
+        return self.engine.report()
+
+    def uplink(self, name: str) -> np.ndarray:
+        """All that went up so far, from the ride's start."""
+        return np.concatenate(self._uplinks[name])[:, 0]
+
+
+def read_sound(path: Path, rate_hz: int, seconds: float, start_s: float = 0.0) -> np.ndarray:
+    """(frame, left and right) from a file."""
+    try:
+        file_rate_hz = soundfile.info(path).samplerate
+        sound, _ = soundfile.read(
+            path,
+            round(seconds * file_rate_hz),
+            round(start_s * file_rate_hz),
+            dtype="float32",
+            always_2d=True,
+        )
+    except soundfile.LibsndfileError as error:
+        raise InputError(
+            f"{path} cannot be read as WAV, FLAC, Opus or Vorbis: {error.error_string}"
+        ) from None
+    return soxr.resample(sound[:, [0, min(1, sound.shape[1] - 1)]], file_rate_hz, rate_hz)
+
+
+def feeds(layout: Layout, media: MediaInput, sound: np.ndarray) -> np.ndarray:
+    """(frame, playback channel): this input as it is played when nothing ducks it."""
+    result = np.zeros((len(sound), layout.audio.playback_channels), np.float32)
+    sides = {1: sound[:, 0], -1: sound[:, -1], 0: sound.mean(1)}
+    for channel, pan in ports.pans(layout, media).items():
+        result[:, channel] = 10 ** (media.gain_db / 20) * sides[pan]
+    return result
+
+
+def at_ears(cabin: Cabin, playback: np.ndarray) -> np.ndarray:
+    """(seat, ear, frame) pascals for a part of a ride's (frame, channel) playback, at the ride's own times."""
+    paths, delay = cabin.loudspeaker_paths().ears, usual_loop_delay_frames(cabin.layout)
+    points = padded_for_fft(np.zeros(delay + len(playback) + paths.shape[-1])).shape[-1]
+    total = np.zeros((*paths.shape[1:-1], points // 2 + 1), np.complex64)
+    for path, loudspeaker in zip(paths, cabin.layout.loudspeakers, strict=True):
+        if (feed := playback[:, loudspeaker.channel]).any():
+            total += np.fft.rfft(np.pad(feed, (delay, 0)), points) * np.fft.rfft(path, points)
+    return np.fft.irfft(total, points)[..., : len(playback)]
+
+
+def at_level(cabin: Cabin, media: MediaInput, sound: np.ndarray, level_dba: float) -> np.ndarray:
+    """The sound, scaled to give this mean level at the ears of the seats that it is for."""
+    layout = cabin.layout
+    heard = at_ears(cabin, feeds(layout, media, sound))[np.isin(layout.seat_names, media.seats)]
+    return sound * np.float32(10 ** ((level_dba - dba(padded_for_fft(heard), layout.audio.rate).mean()) / 20))

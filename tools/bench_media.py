@@ -1,0 +1,211 @@
+"""Music, prompts and private calls in our simulated car.
+
+    python -m tools.bench_media --speech DIR --song FILE [--layout NAME] [--seeds N ...] [--cases NAME ...]
+
+DIR is laid out like LibriSpeech, with transcripts. The cases `call` and `uplink` need the `words` extra.
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from amasker_vehicle.hearing.levels import a_weighting, dba
+from amasker_vehicle.simulation import media
+from amasker_vehicle.simulation.recording import Recording
+from amasker_vehicle.simulation.ride import Scene
+from amasker_vehicle.simulation.script import Turn
+from amasker_vehicle.simulation.sounds import padded_for_fft
+from amasker_vehicle.simulation.words import Recogniser, WordCount
+
+from .media_scenes import Car, text_of
+
+Figures = Iterator[tuple[str, float | WordCount]]
+
+MUSIC_DBA, PROMPT_DBA, TOWN_KPH = 70.0, 65.0, 50.0
+CALLER, REAR, FRONT = "rear_left", ("rear_left", "rear_right"), ("driver", "passenger")
+TURN_S, TAIL_S = 7.5, 0.25
+KINDS = ("mixed", "reference")
+
+
+@dataclass
+class Bench:
+    song: Path
+    precision: str
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(precision=self.precision)
+
+    def music(self, car: Car, seconds: float) -> np.ndarray:
+        sound = media.read_sound(self.song, car.rate_hz, seconds, start_s=15 + 25 * (car.seed % 4))
+        return media.at_level(car.cabin, car.input("music"), sound, MUSIC_DBA)
+
+    def words(self, sound: np.ndarray, turns: Sequence[Turn], rate_hz: int) -> WordCount:
+        return self.recogniser.count(
+            [_during(sound, t, rate_hz) for t in turns], [text_of(t.clip) for t in turns], rate_hz
+        )
+
+    def nobody_speaks(self, car: Car) -> Figures:
+        for kind in KINDS:
+            car = replace(car, kind=kind)
+            talk = car.on_line(car.turns("driver", 0, [0, TURN_S])).repeat(2, 1)
+            talk = media.at_level(car.cabin, car.input("music"), talk, MUSIC_DBA)
+            for title, sound in {"song": self.music(car, 15), "talk": talk}.items():
+                sound, seats = np.pad(sound, [(car.rate_hz, 0), (0, 0)]), car.empty.layout.seat_names
+                scene = Scene(len(sound) / car.rate_hz + 0.5, controls=car.controls(private=seats))
+                heard, _ = car.apart(car.ride(scene, {"media.music": sound})[0], "music", sound)
+                yield (
+                    f"{kind} {title}: loudest second of masker, dBA",
+                    max(0, *map(heard.loudest_second_dba, seats)),
+                )
+
+    def music_masks(self, car: Car) -> Figures:
+        turns = car.turns(CALLER, 0, [4, 4 + TURN_S])
+        stop_s = turns[1].start_s + 1.5
+        scene = Scene(stop_s + 1.1, turns, car.controls(private=REAR))
+        spans = (turns[0].start_s, turns[0].end_s), (turns[1].start_s, stop_s)
+        silent, _ = car.ride(scene, {})
+        yield "no music: masker, dBA", max(silent.masker_dba(seat, *spans) for seat in FRONT)
+        for kind in KINDS:
+            car = replace(car, kind=kind)
+            sound = self.music(car, stop_s)
+            heard, _ = car.apart(car.ride(scene, {"media.music": sound})[0], "music", sound)
+            yield f"{kind}: masker, dBA", max(heard.masker_dba(seat, *spans) for seat in FRONT)
+            yield f"{kind}: SII", max(heard.sii(CALLER, seat, *spans) for seat in FRONT)
+            after = stop_s + 0.03, stop_s + 1.03
+            yield f"{kind}: SII in the second after", max(heard.sii(CALLER, seat, after) for seat in FRONT)
+
+    def prompt(self, car: Car) -> Figures:
+        turns = car.turns("rear_left", 0, [1]) + car.turns("rear_right", 1, [4.5])
+        spoken = car.turns("driver", 2, [3])
+        span = spoken[0].start_s, min(spoken[0].end_s, turns[1].end_s)
+        for kind in KINDS:
+            car = replace(car, kind=kind)
+            lead = round(span[0] * car.rate_hz)
+            sound = media.at_level(car.cabin, car.input("guide"), car.on_line(spoken)[lead:], PROMPT_DBA)
+            sound = np.pad(sound, [(lead, 0), (0, 0)])
+            heard, _ = car.ride(
+                Scene(span[1], turns, car.controls(private=REAR), TOWN_KPH), {"media.guide": sound}
+            )
+            rest, prompt_pa = car.apart(heard, "guide", sound)
+            noise_pa = heard.noise_pa + rest.playback_pa + sum(heard.speech_pa.values())
+            alone = Recording(
+                heard.layout, (), {"guide": prompt_pa}, 0 * noise_pa, noise_pa, heard.capture, heard.playback
+            )
+            yield f"{kind}: SII at the driver", alone.sii("guide", "driver", span)
+
+    def call(self, car: Car) -> Figures:
+        far = car.turns(CALLER, 1, [1, 1 + 2 * TURN_S])
+        near = car.turns(CALLER, 0, [1 + TURN_S, 1 + 3 * TURN_S])
+        scene = Scene(near[-1].end_s + TAIL_S, near, car.controls(call=[CALLER]), TOWN_KPH)
+        heard, head_unit = car.ride(scene, {"call.far_end": car.on_line(far)})
+        for title, turns in {"far end": far, "caller": near}.items():
+            counts = [self.words(ear, turns, car.rate_hz) for ear in heard.heard_pa("driver")]
+            yield f"{title} at the driver's better ear", max(counts, key=lambda count: count.right)
+        yield "far end at the caller", self.words(heard.heard_pa(CALLER)[0], far, car.rate_hz)
+        yield "caller on the uplink", self.words(head_unit.uplink("call"), near, car.rate_hz)
+        line, uplink = car.on_line(far)[:, 0], head_unit.uplink("call")
+        yield (
+            "echo on the uplink, dB under the far end",
+            _db(line, far, car.rate_hz) - _db(uplink, far, car.rate_hz),
+        )
+        private = [heard.status(CALLER, turn.end_s).privacy == "private" for turn in (*far, *near)]
+        yield "share of turns that end `private`", float(np.mean(private))
+
+    def uplink(self, car: Car) -> Figures:
+        """The caller alone; the driver alone; the two at once; and the caller with the far end."""
+        at_s = 1 + TURN_S * np.arange(4)
+        near, driver = car.turns(CALLER, 0, at_s[[0, 2, 3]]), car.turns("driver", 2, at_s[[1, 2]])
+        far, rate_hz = car.turns(CALLER, 1, at_s[3:]), car.rate_hz
+        scene = Scene(at_s[3] + TURN_S, near + driver, car.controls(call=[CALLER]), TOWN_KPH)
+        line = car.on_line(far)
+        uplink = car.ride(scene, {"call.far_end": line})[1].uplink("call")
+        # The driver talks as loudly as the caller, so the caller's level is what no rejection would give.
+        caller_db = _db(uplink, near[:1], rate_hz)
+        yield "driver alone, dB under the caller", caller_db - _db(uplink, driver[:1], rate_hz)
+        voice = car.on_line(driver)[:, 0]
+        yield (
+            "driver with the caller, dB under the caller",
+            caller_db - _copy_db(uplink, voice, driver[1], rate_hz),
+        )
+        echo_db = _copy_db(uplink, line[:, 0], far[0], rate_hz)
+        yield "echo with the caller, dB under the far end", _db(line[:, 0], far, rate_hz) - echo_db
+        yield "driver alone", self.words(uplink, driver[:1], rate_hz)
+        yield "driver with the caller", self.words(uplink, driver[1:], rate_hz)
+        yield "caller with the driver", self.words(uplink, near[1:2], rate_hz)
+        yield "caller with the far end", self.words(uplink, near[2:], rate_hz)
+
+    def cost(self, car: Car) -> Figures:
+        scene = Scene(2 * TURN_S, car.turns(CALLER, 0, [TURN_S]), car.controls(call=[CALLER]), TOWN_KPH)
+        sounds = {
+            "media.music": self.music(car, 2 * TURN_S),
+            "call.far_end": car.on_line(car.turns(CALLER, 1, [0.5])),
+        }
+        yield "core share", vars(car.ride(scene, sounds)[1].engine)["cpu_s"] / scene.seconds
+
+
+def _during(sound: np.ndarray, turn: Turn, rate_hz: int) -> np.ndarray:
+    return sound[round(turn.start_s * rate_hz) : round((turn.end_s + TAIL_S) * rate_hz)]
+
+
+def _db(sound: np.ndarray, turns: Sequence[Turn], rate_hz: int) -> float:
+    """A-weighted. Digital silence reads as 94 dB under a normal voice."""
+    return max(
+        float(dba(padded_for_fft(np.concatenate([_during(sound, t, rate_hz) for t in turns])), rate_hz)), -26
+    )
+
+
+def _copy_db(sound: np.ndarray, source: np.ndarray, turn: Turn, rate_hz: int) -> float:
+    """The level of what in the sound is a filtered copy of the source, less what chance would give."""
+    size, best = round(0.064 * rate_hz), 1e-12
+    weights = np.abs(a_weighting(np.fft.rfftfreq(size, 1 / rate_hz))) ** 2
+    for late_s in (0.03, 0.045, 0.06):
+        late = np.pad(source, (round(late_s * rate_hz), len(sound)))[: len(sound)]
+        heard, sent = (
+            np.fft.rfft(sliding_window_view(_during(each, turn, rate_hz), size)[::size] * np.hanning(size))
+            for each in (sound, late)
+        )
+        products, power = heard * sent.conj(), np.abs(sent) ** 2
+        coherent = np.abs(products.sum(0)) ** 2 - (np.abs(products) ** 2).sum(0)
+        copy = coherent / (power.sum(0) - (power**2).sum(0) / (power.sum(0) + 1e-30) + 1e-30)
+        best = max(best, copy @ weights / ((np.abs(heard) ** 2).sum(0) @ weights + 1e-30))
+    return _db(sound, [turn], rate_hz) + 10 * np.log10(max(best, 1e-4))
+
+
+def _summary(values: Sequence[float | WordCount]) -> str:
+    counts = [value for value in values if isinstance(value, WordCount)]
+    if not counts:
+        return "  ".join(f"{value:.2f}" for value in values)
+    total = sum(counts, WordCount())
+    return f"{total.recovered:.2f} of {total.spoken} words recovered, error rate {total.error_rate:.2f}"
+
+
+def main() -> None:
+    cases = ["nobody_speaks", "music_masks", "prompt", "call", "uplink", "cost"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--speech", type=Path, required=True)
+    parser.add_argument("--song", type=Path, required=True, help="with vocals, of two minutes or more")
+    parser.add_argument("--layout", default="sedan")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
+    parser.add_argument("--precision", default="float32", help="of the recogniser")
+    args = parser.parse_args()
+    bench = Bench(args.song, args.precision)
+    for name in args.cases:
+        case: Callable[[Car], Figures] = getattr(bench, name)
+        figures = defaultdict(list)
+        for seed in args.seeds:
+            for title, value in case(Car(args.layout, args.speech, seed)):
+                figures[title].append(value)
+        for title, values in figures.items():
+            print(f"{name:14}{title:48}{_summary(values)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
