@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,7 +17,8 @@ from .database import did_you_mean
 log = logging.getLogger(__name__)
 
 WAIT_S = 0.1  # how late a silent bus's signals may be found stale
-BATCH_FRAMES = 128
+# The service's event loop runs only in the gaps between periods, and a batch must end within its gap.
+BATCH_S = 0.0005
 
 # A CAN controller acknowledges frames and signals errors unless it is told to stay silent.
 LISTEN_ONLY: dict[str, dict[str, Any]] = {
@@ -64,6 +66,7 @@ class Receiver:
         self._settings = settings
         self._bus: can.BusABC | None = None
         self._worker = ThreadPoolExecutor(1, "can")
+        self.behind = False  # the last batch ran out of time
 
     async def receive(self) -> list[can.Message]:
         """The frames that have come, maybe none. After a failure, the next call opens the bus again."""
@@ -71,9 +74,9 @@ class Receiver:
         try:
             bus = self._bus or await loop.run_in_executor(self._worker, self._open)
             if self._settings["interface"] != "socketcan":
-                return await loop.run_in_executor(self._worker, _drain, bus, WAIT_S)
+                return await loop.run_in_executor(self._worker, self._drain, bus, WAIT_S)
             await _readable(bus.fileno())
-            return _drain(bus, 0)
+            return self._drain(bus, 0)
         except Exception:
             await loop.run_in_executor(self._worker, self._shut)
             raise
@@ -81,6 +84,18 @@ class Receiver:
     def close(self) -> None:
         self._worker.submit(self._shut)
         self._worker.shutdown(wait=False)
+
+    def _drain(self, bus: can.BusABC, wait_s: float) -> list[can.Message]:
+        frames, frame, self.behind = [], bus.recv(0), False
+        if frame is None:
+            # A wait may end in the midst of a period, so the frames after this one are left for a gap.
+            return [frame] if wait_s and (frame := bus.recv(wait_s)) is not None else []
+        ends_s = time.monotonic() + BATCH_S
+        while frame is not None:
+            frames.append(frame)
+            self.behind = time.monotonic() > ends_s
+            frame = None if self.behind else bus.recv(0)
+        return frames
 
     def _open(self) -> can.BusABC:
         self._bus = can.Bus(**self._settings)
@@ -102,10 +117,3 @@ async def _readable(descriptor: int) -> None:
     finally:
         loop.remove_reader(descriptor)
         timer.cancel()
-
-
-def _drain(bus: can.BusABC, wait_s: float) -> list[can.Message]:
-    frames: list[can.Message] = []
-    while len(frames) < BATCH_FRAMES and (frame := bus.recv(0 if frames else wait_s)) is not None:
-        frames.append(frame)
-    return frames

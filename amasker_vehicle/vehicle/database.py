@@ -2,19 +2,21 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import cantools
 from cantools.database.can import Database, Message, Signal
 
 from ..errors import InputError
+from .excerpt import excerpt
 
 LIMIT_BYTES = 20_000_000
 FORMATS = ("dbc", "kcd", "sym", "arxml")
 
 
-def load_database(file: str) -> Database:
+def load_database(file: str, signals: Collection[str] = ()) -> Database:
+    """Given MESSAGE.SIGNAL names that all exist, other messages may come without their signals."""
     path = Path(file)
     form = path.suffix.lower().removeprefix(".")
     if form not in FORMATS:
@@ -25,7 +27,9 @@ def load_database(file: str) -> Database:
     logging.getLogger("cantools").setLevel(logging.ERROR)
     try:
         # Names are ASCII in every encoding; only comments can lose a letter.
-        database = cantools.database.load_string(path.read_text("utf-8-sig", "replace"), form, strict=False)
+        text = path.read_text("utf-8-sig", "replace")
+        quick = _load_excerpt(text, signals) if signals and form == "dbc" else None
+        database = quick or cantools.database.load_string(text, form, strict=False)
     except (OSError, cantools.database.Error) as error:
         raise InputError(
             f"{path}: cannot be read as a CAN database: {str(error)[:200]!a}. It must be UTF-8 or "
@@ -34,6 +38,16 @@ def load_database(file: str) -> Database:
     if not isinstance(database, Database) or not database.messages:
         raise InputError(f"{path}: the CAN database has no messages")
     return database
+
+
+def _load_excerpt(dbc: str, signals: Collection[str]) -> Database | None:
+    """None when anything is amiss: only the whole file can give the cause, or what was meant."""
+    text, database = excerpt(dbc, {name.partition(".")[0] for name in signals}), Database(strict=False)
+    try:
+        database.add_dbc_string(text)
+    except Exception:  # the parser's errors share no class
+        return None
+    return database if signals_by_name(database).keys() >= set(signals) else None
 
 
 def signals_by_name(database: Database) -> dict[str, tuple[Message, Signal]]:

@@ -1,14 +1,15 @@
 """Frames in, neutral state and button presses out. Time is passed in, so logs and buses share this."""
 
+import itertools
 import math
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterable
 from typing import Any
 
 import can
 
 from ..engine.controls import VehicleState
 from ..layout.vehicle import Vehicle
-from .database import load_database
 from .reading import Reading, bind_readings
 from .state import ButtonEvent
 
@@ -17,7 +18,7 @@ UNTAKEN_PRESSES = 64
 
 class Decoder:
     def __init__(self, vehicle: Vehicle) -> None:
-        self.readings = bind_readings(vehicle, load_database(vehicle.dbc)) if vehicle.dbc else []
+        self.readings = bind_readings(vehicle)
         self.by_frame: dict[tuple[int, bool], list[Reading]] = {}
         for reading in self.readings:
             self.by_frame.setdefault(reading.frame, []).append(reading)
@@ -28,16 +29,23 @@ class Decoder:
         self._state = VehicleState()
         self._valid_until_s = -math.inf
 
-    def take(self, frame: can.Message, now_s: float) -> None:
-        if frame.is_error_frame or frame.is_remote_frame:
-            return
-        for reading in self.by_frame.get((frame.arbitration_id, frame.is_extended_id), ()):
-            if not reading.take(frame.data, now_s):
-                continue
-            if reading.kind == "buttons":
-                self._note_button(reading)
-            else:
-                self._valid_until_s = -math.inf
+    def take(self, frames: Iterable[can.Message], now_s: float) -> None:
+        """Of frames that came together, a sensor reads only its newest. A button misses none."""
+        payloads = defaultdict(list)
+        for frame in frames:
+            key = frame.arbitration_id, frame.is_extended_id
+            if key in self.by_frame and not (frame.is_error_frame or frame.is_remote_frame):
+                payloads[key].append(frame.data)
+        for key, datas in payloads.items():
+            for reading in self.by_frame[key]:
+                if reading.kind == "buttons":
+                    self._read_button(reading, datas, now_s)
+                    continue
+                for data in reversed(datas):
+                    if (raw := reading.extract(data)) is not None:
+                        if reading.take(raw, now_s):
+                            self._valid_until_s = -math.inf
+                        break
 
     def state(self, now_s: float) -> VehicleState:
         """The same object for as long as nothing changes."""
@@ -83,6 +91,11 @@ class Decoder:
             openings=openings,
             occupied=occupied,
         )
+
+    def _read_button(self, reading: Reading, datas: list[bytearray], now_s: float) -> None:
+        for data, _ in itertools.groupby(datas):
+            if (raw := reading.extract(data)) is not None and reading.take(raw, now_s):
+                self._note_button(reading)
 
     def _note_button(self, reading: Reading) -> None:
         before, pressed = self._pressed.get(reading.key), bool(reading.value)

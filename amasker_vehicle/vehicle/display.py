@@ -2,9 +2,8 @@
 
 import asyncio
 import json
-import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from ..engine.controls import VehicleState
@@ -19,42 +18,45 @@ from .state import ButtonEvent, state_json
 class Printer:
     """Prints each change, and on each tick. As text, a change of speed alone waits for the tick."""
 
-    def __init__(self, as_json: bool) -> None:
-        self._as_json = as_json
-        self._shown: VehicleState | None = None
+    def __init__(self, as_json: bool, live: bool) -> None:
+        self._as_json, self._live = as_json, live
+        self._shown: dict | None = None  # without the speed
 
     def change(self, time_s: float, state: VehicleState) -> None:
-        shown = self._shown
-        if shown is None or (self._as_json or replace(shown, speed_kph=state.speed_kph) != state):
+        if self._as_json or vars(state) | {"speed_kph": None} != self._shown:
             self.tick(time_s, state)
 
     def tick(self, time_s: float, state: VehicleState) -> None:
-        self._shown = state
+        self._shown = vars(state) | {"speed_kph": None}
         if self._as_json:
-            print(json.dumps({"time_s": round(time_s, 3), **state_json(state)}), flush=True)
+            print(json.dumps({"time_s": round(time_s, 3), **state_json(state)}), flush=self._live)
         else:
-            print(f"{time_s:8.2f} s  {_in_words(state)}", flush=True)
+            print(f"{time_s:8.2f} s  {_in_words(state)}", flush=self._live)
 
     def button(self, time_s: float, state: VehicleState, event: ButtonEvent) -> None:
         if self._as_json:
             line = {"time_s": round(time_s, 3), **state_json(state), "button": asdict(event)}
-            print(json.dumps(line), flush=True)
+            print(json.dumps(line), flush=self._live)
         else:
             position = {None: "pressed", True: "on", False: "off"}[event.on]
-            print(f"{time_s:8.2f} s  button: {event.action} {event.seat or 'all'} {position}", flush=True)
+            print(
+                f"{time_s:8.2f} s  button: {event.action} {event.seat or 'all'} {position}", flush=self._live
+            )
 
 
 def show_log(vehicle: Vehicle, path: Path, as_json: bool) -> None:
-    decoder, printer = Decoder(vehicle), Printer(as_json)
+    decoder, printer = Decoder(vehicle), Printer(as_json, live=False)
     state, tick_s, time_s = decoder.state(0.0), 1, 0.0
     for time_s, frame in read_log(path, vehicle.log_channel):
-        for second in range(tick_s, math.ceil(time_s)):
-            printer.tick(second, state := decoder.state(second))
-            tick_s = second + 1
-        decoder.take(frame, time_s)
+        while tick_s < time_s:
+            printer.tick(tick_s, state := decoder.state(tick_s))
+            tick_s += 1
+        mapped = (frame.arbitration_id, frame.is_extended_id) in decoder.by_frame
+        if mapped:
+            decoder.take([frame], time_s)
         if decoder.state(time_s) is not state:
             printer.change(time_s, state := decoder.state(time_s))
-        for event in decoder.take_buttons():
+        for event in decoder.take_buttons() if mapped else ():
             printer.button(time_s, state, event)
     printer.tick(time_s, state)
     if not as_json:
@@ -62,7 +64,7 @@ def show_log(vehicle: Vehicle, path: Path, as_json: bool) -> None:
 
 
 async def show_live(vehicle: Vehicle, as_json: bool) -> None:
-    printer, start_s = Printer(as_json), time.monotonic()
+    printer, start_s = Printer(as_json, live=True), time.monotonic()
     feed: LiveFeed = LiveFeed(
         vehicle,
         lambda state: printer.change(time.monotonic() - start_s, state),

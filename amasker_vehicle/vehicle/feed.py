@@ -42,7 +42,7 @@ __all__ = ["ButtonEvent", "LiveFeed", "LogFeed", "state_json"]
 log = logging.getLogger(__name__)
 
 RETRY_S = 0.5
-BATCH_PAUSE_S = 0.005  # a busy bus wakes the loop at most 200 times a second
+BATCH_PAUSE_S = 0.005  # so that an ordinary bus does not wake the loop for each frame
 
 
 class LogFeed:
@@ -66,7 +66,7 @@ class LogFeed:
     def advance(self, time_s: float) -> VehicleState:
         """Never raises. `time_s` must not go back."""
         while self._next_s <= time_s:
-            self._decoder.take(self._next_frame, self._next_s)
+            self._decoder.take([self._next_frame], self._next_s)
             try:
                 self._next_s, self._next_frame = next(self._frames)
             except (StopIteration, InputError) as error:
@@ -117,11 +117,9 @@ class LiveFeed:
                     frames = []
                 else:
                     self._note(None)
-                now_s = time.monotonic()
-                for frame in frames:
-                    decoder.take(frame, now_s)
+                decoder.take(frames, time.monotonic())
                 self._publish(decoder)
-                await asyncio.sleep(RETRY_S if self._problem else BATCH_PAUSE_S)
+                await asyncio.sleep(RETRY_S if self._problem else 0 if receiver.behind else BATCH_PAUSE_S)
         finally:
             receiver.close()
 

@@ -4,13 +4,13 @@ import functools
 import math
 from typing import Any
 
-from cantools.database.can import Database, Message
+from cantools.database.can import Message
 from cantools.database.can import Signal as DbcSignal
 from cantools.database.utils import start_bit
 
 from ..errors import InputError
 from ..layout.vehicle import Signal, Vehicle
-from .database import did_you_mean, signals_by_name
+from .database import did_you_mean, load_database, signals_by_name
 from .meaning import Value, meaning_of
 
 SPEED_FRESH_S = 1.5
@@ -32,14 +32,11 @@ class Reading:
         self.seen_s = -math.inf
         self.frames = 0
         self.longest_gap_s = 0.0
-        self._meaning = meaning_of(self.kind, mapping, signal)
-        self._extract = Extractor(message, signal)
+        self._meaning = functools.lru_cache(64)(meaning_of(self.kind, mapping, signal))
+        self.extract = Extractor(message, signal)
 
-    def take(self, data: bytes | bytearray, now_s: float) -> bool:
-        """Read a frame of this signal's message. True if `current` has changed."""
-        raw = self._extract(data)
-        if raw is None:
-            return False
+    def take(self, raw: float, now_s: float) -> bool:
+        """Note what `extract` found in a frame. True if `current` has changed."""
         before = self.current(now_s)
         if self.frames:
             self.longest_gap_s = max(self.longest_gap_s, now_s - self.seen_s)
@@ -98,9 +95,11 @@ def _bits(signal: DbcSignal) -> list[int]:
     return [bit ^ 7 for bit in run] if signal.byte_order == "big_endian" else list(run)
 
 
-def bind_readings(vehicle: Vehicle, database: Database) -> list[Reading]:
-    known = signals_by_name(database)
+def bind_readings(vehicle: Vehicle) -> list[Reading]:
+    if not vehicle.dbc:
+        return []
     mappings = vehicle.signals.by_key() | {f"buttons.{i}": b for i, b in enumerate(vehicle.buttons)}
+    known = signals_by_name(load_database(vehicle.dbc, [mapping.signal for mapping in mappings.values()]))
     readings = []
     for key, mapping in mappings.items():
         where = f"{vehicle.dbc}: vehicle.{'' if key.startswith('buttons') else 'signals.'}{key}"

@@ -1,6 +1,6 @@
 """What the package hands to its callers. Nothing here imports the CAN libraries."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from ..engine.controls import VehicleState
@@ -16,4 +16,4 @@ class ButtonEvent:
 
 def state_json(state: VehicleState) -> dict[str, Any]:
     """The form of `vehicle --json` and of the status's "vehicle"."""
-    return asdict(state)
+    return vars(state) | {"openings": dict(state.openings), "occupied": dict(state.occupied)}

@@ -51,6 +51,5 @@ def one_signal(bits=8, unit="", names="", scaling="1,0"):
 
 
 def state_after(decoder, *frames):
-    for message in frames:
-        decoder.take(message, 0.0)
+    decoder.take(frames, 0.0)
     return decoder.state(0.0)

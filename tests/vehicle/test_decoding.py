@@ -46,7 +46,7 @@ def test_each_signal_goes_stale_at_its_own_limit_and_recovers():
     assert (decoder.state(1.6).speed_kph, decoder.state(1.6).reversing) == (None, False)
     assert (decoder.state(9).reversing, decoder.state(9).fan_percent) == (None, 20)
     assert decoder.state(11).fan_percent is None
-    decoder.take(frame("MOTION", SPEED=50), 12)
+    decoder.take([frame("MOTION", SPEED=50)], 12)
     assert decoder.state(12).speed_kph == 50
 
 
@@ -61,7 +61,7 @@ def test_odd_frames_change_nothing_and_keep_nothing_fresh():
         can.Message(arbitration_id=256, is_extended_id=False, is_error_frame=True, data=b"\x09" * 8),
         can.Message(arbitration_id=256, is_extended_id=False, is_remote_frame=True, dlc=4),
     ):
-        decoder.take(odd, 1.0)
+        decoder.take([odd], 1.0)
     assert decoder.state(1.0) is before
     assert decoder.state(1.6).speed_kph is None
 
@@ -183,7 +183,7 @@ def test_a_push_button_counts_once_a_press_and_not_when_stuck_from_the_start():
     button = 'buttons = [{signal = "BUTTONS.REAR_LEFT", action = "privacy", seat = "rear_left"}]'
     decoder = Decoder(vehicle(SHIPPED + button))
     for time_s, pressed in ((0, 1), (0.1, 1), (0.2, 0), (0.3, 1), (0.4, 1), (9, 1), (9.1, 0), (60, 1)):
-        decoder.take(frame("BUTTONS", REAR_LEFT=pressed), time_s)
+        decoder.take([frame("BUTTONS", REAR_LEFT=pressed)], time_s)
     assert decoder.take_buttons() == [ButtonEvent("privacy", "rear_left", None)] * 2
     assert decoder.take_buttons() == []
 
@@ -194,3 +194,32 @@ def test_a_latching_switch_reports_its_position():
     )
     state_after(decoder, *(frame("BUTTONS", MUTE=position) for position in (1, 1, 0, 0)))
     assert [event.on for event in decoder.take_buttons()] == [True, False]
+
+
+def test_a_batch_gives_the_same_state_as_its_frames_one_by_one():
+    rng = random.Random(0)
+    together, apart = Decoder(vehicle()), Decoder(vehicle())
+    for time_s in range(100):
+        frames = [
+            raw_frame(*rng.randbytes(rng.randrange(8)), id_=rng.choice([256, 512, 7])) for _ in range(6)
+        ]
+        together.take(frames, time_s)
+        for each in frames:
+            apart.take([each], time_s)
+        assert together.state(time_s) == apart.state(time_s)
+
+
+UNMAPPED = 'BO_ 2 OTHER: 8 X\n SG_ T : 0|8@1+ (1,0) [0|0] "km/h" X\n'
+
+
+@pytest.mark.parametrize(
+    "fault", [' SG_ 5U : 8|8@1+ (1,0) [0|0] "" X', 'VAL_ 2 T 0 "Off" 1 ;', "CM_ SG_ 2 T;"]
+)
+def test_a_fault_in_an_unmapped_message_is_found_at_its_line(tmp_path, fault):
+    with pytest.raises(InputError, match="line 9"):
+        decoder_for(tmp_path, one_signal(unit="km/h") + UNMAPPED + fault, 'speed = "M.S"')
+
+
+def test_a_misspelt_message_is_looked_for_in_the_whole_database(tmp_path):
+    with pytest.raises(InputError, match=r"did you mean OTHER\.T"):
+        decoder_for(tmp_path, one_signal() + UNMAPPED, 'speed = "OTHRE.T"')
