@@ -55,8 +55,8 @@ class LoopCheck:
         lead += BEFORE
         points = 1024 * -(-(feeds.shape[1] + SLOWER * (BEFORE + 2)) // 1024)
         # Differences, or the rumble's cut ends would spread over the band.
-        played, played_shape = _whitened(np.diff(feeds), points)
-        captured, captured_shape = _whitened(np.diff(heard), points)
+        played, played_shape, filled = _whitened(np.diff(feeds), points)
+        captured, captured_shape, _ = _whitened(np.diff(heard), points)
         length = heard.shape[1] // SLOWER // MOMENT * MOMENT
         captured = captured[:, :length]
         moments = np.abs(captured.reshape(len(heard), -1, MOMENT)) ** 2
@@ -66,15 +66,18 @@ class LoopCheck:
         so_far = np.cumsum(np.abs(played) ** 2, 1, dtype=float)
         in_view = so_far[:, starts + length] - so_far[:, starts]
         in_view += 1e-4 * so_far[:, -1:] + 1e-30
-        cross = np.fft.fft(played).conj()[:, None] * np.fft.fft(captured * evening, played.shape[1])
-        responses = np.fft.ifft(cross)[..., -starts] / np.sqrt(in_view)[:, None]
+        evened = np.fft.fft(captured * evening, played.shape[1])
+        # One loudspeaker at a time, since all the lags of all the paths would take tens of megabytes.
+        responses = np.array([np.fft.ifft(feed.conj() * evened)[:, -starts] for feed in np.fft.fft(played)])
+        responses /= np.sqrt(in_view)[:, None]
 
         # A relay's feed repeats what the microphones have just heard, which would pass for a path.
         own = (np.abs(responses[..., :BEFORE]) ** 2).mean(-1).max(1) < REPEATS
         if not own.any():
             return Findings(speakers[own], np.ones(1), np.full(1, np.inf))
         speakers, responses, in_view = speakers[own], responses[own], in_view[own]
-        played, played_shape = played[own], played_shape[own]
+        # A feed with gaps in its spectrum puts all its power into the rest of the band.
+        played, played_shape = played[own], (played_shape * filled / filled.mean(1, keepdims=True))[own]
 
         # Energy finds the delay roughly, whatever the wiring and wherever the seats have been slid. Masker
         # and speech swell together, which lifts the noise near that delay, so it is measured just before.
@@ -127,12 +130,16 @@ def _band(sound: np.ndarray, points: int) -> np.ndarray:
     return np.fft.rfft(sound, points)[..., first : first + points // SLOWER]
 
 
-def _whitened(sound: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray]:
-    """The band as slow complex samples with a flat spectrum, and the amplitudes that were divided out."""
+def _whitened(sound: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The band as slow complex samples with a flat spectrum.
+
+    Also, by group, the amplitude that was divided out and the power that is left: 1, or less in a gap.
+    """
     groups = _band(sound, points).reshape(len(sound), GROUPS, -1)
     power = (np.abs(groups) ** 2).mean(-1)
     shape = np.sqrt(power + 0.003 * power.mean(1, keepdims=True) + 1e-12)
-    return np.fft.ifft((groups / shape[..., None]).reshape(len(sound), -1)), shape.astype(float)
+    flat = np.fft.ifft((groups / shape[..., None]).reshape(len(sound), -1))
+    return flat, shape.astype(float), power / shape**2 + 1e-6
 
 
 def _unit(spectra: np.ndarray) -> np.ndarray:
