@@ -1,0 +1,1 @@
+"""The engine on an emulated arm64 processor."""
