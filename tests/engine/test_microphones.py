@@ -1,0 +1,66 @@
+"""Telling microphones that have all died from a quiet cabin."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from amasker_vehicle.engine.microphones import Microphones
+from amasker_vehicle.engine.timing import Timing
+from amasker_vehicle.hearing.bands import BANDS
+from amasker_vehicle.hearing.levels import pascals
+from amasker_vehicle.layout.load import load_layout
+
+from .rides import CHEAP_CARD, TALKER, car, drive, obstacles, setting
+
+DEAF = "no microphone hears anything"
+PI = load_layout("pi", CHEAP_CARD)
+NOTHING, HISS_DB = -200, 28
+
+
+def faults(*stretches):
+    """For each (seconds, dB of rumble, dB of hiss) in turn, what is said at each of its steps."""
+    microphones, timing, rng = Microphones(PI, 1.0), Timing.of(PI.audio), np.random.default_rng(0)
+    said = []
+    for seconds, rumble_db, hiss_db in stretches:
+        shape = timing.steps(seconds), timing.blocks_per_step, timing.block, PI.audio.capture_channels
+        rumble, hiss = rng.standard_normal((2, np.prod(shape[:3]), shape[3]))
+        rumble = lfilter([1], [1, -0.98], rumble, axis=0)
+        sound = pascals(rumble_db) * rumble / rumble.std() + pascals(hiss_db) * hiss
+        said.append([])
+        for step in sound.astype(np.float32).reshape(shape):
+            for period in step:
+                microphones.process(period)
+            microphones.step(np.ones((len(PI.microphones), BANDS)))
+            said[-1].append(microphones.fault)
+    return said
+
+
+@pytest.mark.parametrize("speed_kph", [0, 120])
+def test_every_microphone_dying_behind_a_card_that_still_hisses_is_told(speed_kph):
+    events = [(1, setting("dead_microphones", {0, 1, 2, 3}))]
+    heard = drive(*car(), 4.5, turns=[], speed_kph=speed_kph, events=events)
+    assert obstacles(heard, 0, 1) == {None}
+    assert obstacles(heard, 3.5, 3.6) == {DEAF}
+    assert None not in obstacles(heard, 3.5)
+    assert heard.status(TALKER, 4.5).privacy == "exposed"
+
+
+@pytest.mark.parametrize("hiss_db", [HISS_DB, NOTHING])
+def test_it_is_told_after_a_silent_start_too_and_for_just_as_long_as_it_lasts(hiss_db):
+    *_, dead, mended = faults(
+        (1, NOTHING, NOTHING), (2, 50, HISS_DB), (15, NOTHING, hiss_db), (1, 50, HISS_DB)
+    )
+    assert set(dead[90:]) == {DEAF}
+    assert set(mended[8:]) == {None}
+
+
+@pytest.mark.parametrize(
+    "ride",
+    [
+        [(1, NOTHING, HISS_DB), *[(8, 70, HISS_DB), (3, NOTHING, HISS_DB)] * 2],
+        [(3, 90, 40), (5, 40, HISS_DB)],
+    ],
+    ids=["pauses in a cabin that is quieter than the hiss", "coming to a stop"],
+)
+def test_a_quiet_cabin_is_no_fault(ride):
+    assert {fault for stretch in faults(*ride) for fault in stretch} == {None}
