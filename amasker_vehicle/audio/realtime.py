@@ -2,13 +2,17 @@
 
 import ctypes
 import logging
+import mmap
 import os
+import re
 import resource
+from pathlib import Path
 
 log = logging.getLogger(__name__)
 
 _PRIORITY = 45  # under the kernel's interrupt threads (50), which deliver the periods
 _MCL_CURRENT, _MCL_FUTURE, _MCL_ONFAULT = 1, 2, 4
+_LLVM_CODE = re.compile(rb"(?m)^(\w+)-(\w+) r-xp .*/libllvmlite\.so$")
 
 
 def enter_realtime() -> None:
@@ -23,8 +27,13 @@ def enter_realtime() -> None:
 
 
 def release_spare_memory() -> None:
-    """Hands back what start-up used and freed, about 15 MB, which would otherwise stay locked."""
-    ctypes.CDLL(None).malloc_trim(0)
+    """Hands back what only start-up needed, which would otherwise stay locked."""
+    libc = ctypes.CDLL(None)
+    libc.malloc_trim(0)
+    # LLVM's own code has loaded the kernels, and they never call it. If a reload needs it, it is read again.
+    for start, end in _LLVM_CODE.findall(Path("/proc/self/maps").read_bytes()):
+        size = int(end, 16) - int(start, 16)
+        libc.madvise(ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
 
 
 def raise_priority() -> bool:

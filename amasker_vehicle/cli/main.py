@@ -1,6 +1,7 @@
 """Parses the command line and turns failures into messages and exit statuses."""
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -25,6 +26,7 @@ class _PrintVersion(argparse.Action):
 def main() -> int:
     # The arrays are small, so a pool of BLAS threads would only spin and delay the audio.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports make many objects and little garbage; the default costs them 0.2 s
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a seat's name may not fit the terminal's encoding
     logging.basicConfig(format="%(message)s")

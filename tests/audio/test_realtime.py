@@ -42,3 +42,17 @@ def test_one_warning_names_both_missing_limits():
     [warning] = run(UNPRIVILEGED).stderr.splitlines()
     assert "rtprio" in warning
     assert "memlock" in warning
+
+
+def test_the_compilers_code_is_handed_back_and_still_works_afterwards():
+    prepare = """
+import numba
+from amasker_vehicle.audio.realtime import release_spare_memory
+double = numba.njit(lambda x: 2 * x)
+double(1)
+held_mb = resident_mb()
+release_spare_memory()
+assert double(2) == 4 and resident_mb() < held_mb - 20
+assert double(0.25) == 0.5
+"""
+    run(prepare)
