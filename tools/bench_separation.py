@@ -4,12 +4,15 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import bench_separation_methods as methods
 import bench_separation_parts as parts
+import bench_separation_review as review
 import numpy as np
-from bench_separation_scenes import everybody, scene_of, two_rows, zones_of
+from bench_separation_pitch import pitch_masked
+from bench_separation_scenes import everybody, lesson_for, scene_of, two_rows, zones_of
 from tqdm import tqdm
 from training.corpus import read_speakers
 from training.scenes import Scene
@@ -19,25 +22,30 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.separation.models import Models, load_models
 
 LAYOUTS = ("sedan", "pi")
+METHODS = ("methods", "network", "untrained", "offline")  # all of them, and then each group
 ONE_AT_A_TIME = [[0], [2], [1], [3]]
 
 
 def outputs(
-    scene: Scene, sounds: np.ndarray, models: Models, baselines: bool
+    scene: Scene, seed: int, speakers: list[np.ndarray], models: Models, only: str
 ) -> Iterator[tuple[str, np.ndarray]]:
+    sounds = with_rows(scene)
     yield "none", sounds[:, methods.references_of(scene)]
-    yield "network", methods.staged(methods.separator_for(scene, models), sounds)
-    if not baselines:
-        return
-    for method in ("phase-error", "target-cancellation", "cardioids"):
-        for mask in ("soft", "binary"):
+    if only in ("methods", "network"):
+        yield "network", methods.staged(methods.separator_for(scene, models), sounds)
+    if only in ("methods", "untrained"):
+        for method, mask in product(("phase-error", "target-cancellation", "cardioids"), ("soft", "binary")):
             try:
                 separator = methods.separator_for(scene, models, method=method, mask=mask)
             except InputError:
                 continue  # the layout's microphones cannot support it
             yield f"{method}, {mask}", methods.staged(separator, sounds)
-    yield from methods.auxiva(scene, sounds).items()
-    yield from methods.ideal_masks(scene, sounds).items()
+    if only in ("methods", "offline"):
+        yield "DUET", review.duet(scene, sounds)
+        yield "per-band classifier", review.classified(scene, sounds, lesson_for(scene, speakers, seed))
+        yield "pitch mask", pitch_masked(scene, sounds)
+        yield from methods.auxiva(scene, sounds).items()
+        yield from methods.ideal_masks(scene, sounds).items()
 
 
 def quality_db(scene: Scene, output: np.ndarray) -> np.ndarray:
@@ -66,13 +74,13 @@ def print_table(table: dict[str, dict[str, list]], cell: Callable[[np.ndarray], 
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def compare_methods(speakers: list[np.ndarray], models: Models, seeds: int, baselines: bool) -> None:
+def compare_methods(speakers: list[np.ndarray], models: Models, seeds: int, only: str) -> None:
     table: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
     plans = {"two talkers": two_rows, "four talkers": everybody}
     runs = [(name, plan, seed) for name in LAYOUTS for plan in plans for seed in range(seeds)]
     for name, plan, seed in tqdm(runs, "methods", disable=None):
         scene = scene_of(load_layout(name), speakers, plans[plan](seed), seed)
-        for method, output in outputs(scene, with_rows(scene), models, baselines):
+        for method, output in outputs(scene, seed, speakers, models, only):
             table[method][f"{name}, {plan}"].append(quality_db(scene, output))
     print("SI-SDR improvement / other row down, in dB")
     print_table(table, lambda mean: f"{mean[0]:.1f} / {mean[1]:.1f}")
@@ -122,11 +130,13 @@ def main() -> None:
     parser.add_argument(
         "--seeds", type=int, choices=range(1, 100), metavar="N", default=4, help="cabins a scene"
     )
-    parser.add_argument("--only", choices=("network", "methods", "parts", "voices"), help="one section")
+    parser.add_argument(
+        "--only", choices=(*METHODS, "parts", "voices"), help="one section, or some of the methods"
+    )
     args = parser.parse_args()
     speakers, models = read_speakers(args.speech), load_models(args.models)
-    if args.only in (None, "network", "methods"):
-        compare_methods(speakers, models, args.seeds, baselines=args.only != "network")
+    if args.only in (None, *METHODS):
+        compare_methods(speakers, models, args.seeds, args.only or "methods")
     if args.only in (None, "parts"):
         measure_parts(speakers, models, args.seeds)
     if args.only in (None, "voices"):

@@ -56,34 +56,34 @@ def staged(separator: Separator, sounds: np.ndarray) -> np.ndarray:
     return np.concatenate(outputs, axis=2)[..., DELAY_SAMPLES:]
 
 
-def _stft(sound: np.ndarray, frame: int) -> np.ndarray:
+def stft(sound: np.ndarray, frame: int) -> np.ndarray:
     return signal.stft(sound, nperseg=frame, noverlap=3 * frame // 4)[2]
 
 
-def _istft(spectra: np.ndarray, frame: int, samples: int) -> np.ndarray:
+def istft(spectra: np.ndarray, frame: int, samples: int) -> np.ndarray:
     return signal.istft(spectra, nperseg=frame, noverlap=3 * frame // 4)[1][..., :samples]
 
 
 def ideal_masks(scene: Scene, sounds: np.ndarray) -> dict[str, np.ndarray]:
     spectra, targets = (
-        _stft(sounds[:, references_of(scene)], IDEAL_FRAME),
-        _stft(own_speech(scene), IDEAL_FRAME),
+        stft(sounds[:, references_of(scene)], IDEAL_FRAME),
+        stft(own_speech(scene), IDEAL_FRAME),
     )
     target, rest = np.abs(targets) ** 2, np.abs(spectra[0] - targets) ** 2
     masks = {"ideal binary mask": target > rest, "ideal ratio mask": target / (target + rest + 1e-30)}
-    return {name: _istft(spectra * mask, IDEAL_FRAME, sounds.shape[2]) for name, mask in masks.items()}
+    return {name: istft(spectra * mask, IDEAL_FRAME, sounds.shape[2]) for name, mask in masks.items()}
 
 
 def auxiva(scene: Scene, sounds: np.ndarray) -> dict[str, np.ndarray]:
     """It sees the whole recording at once and is told the number of talkers, and each seat is given the
     output that suits it best."""
-    spectra, talkers = _stft(sounds, IVA_FRAME), scene.speech.any((1, 2)).sum()
+    spectra, talkers = stft(sounds, IVA_FRAME), scene.speech.any((1, 2)).sum()
     count = min(talkers, sounds.shape[1])
     scaled = spectra[0].T / spectra[0].std()
     unmixing = pyroomacoustics.bss.auxiva(scaled, count, IVA_ITERATIONS, return_filters=True)[1]
     sources = np.einsum("fsm,pmft->psft", unmixing.astype(np.complex64), spectra)
     plain, masked = [], []
-    for reference, target in zip(references_of(scene), _stft(own_speech(scene), IVA_FRAME), strict=True):
+    for reference, target in zip(references_of(scene), stft(own_speech(scene), IVA_FRAME), strict=True):
         heard = spectra[0, reference]
         images = sources * (np.vecdot(sources[0], heard) / np.vecdot(sources[0], sources[0]))[..., None]
         best = (np.abs(images[0] - target) ** 2).sum((1, 2)).argmin()
@@ -91,4 +91,4 @@ def auxiva(scene: Scene, sounds: np.ndarray) -> dict[str, np.ndarray]:
         plain.append(images[:, best])
         masked.append(images[:, best] * np.sqrt(power[best] / (power.sum(0) + rest + 1e-30)))
     outputs = {"AuxIVA": plain, "AuxIVA and a mask": masked}
-    return {name: _istft(np.stack(seats, 1), IVA_FRAME, sounds.shape[2]) for name, seats in outputs.items()}
+    return {name: istft(np.stack(seats, 1), IVA_FRAME, sounds.shape[2]) for name, seats in outputs.items()}
