@@ -1,0 +1,1 @@
+"""The experiments of the AMasker paper, repeated in the simulated car."""
