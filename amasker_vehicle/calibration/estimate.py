@@ -7,6 +7,8 @@ A path's power gain in a band is taken to be
 The measured paths give the reverberant field and each loudspeaker's strength. The rest is generic.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy import fft
 
@@ -149,17 +151,23 @@ def _direct_and_tail(
     return shapes
 
 
-def _equalised(paths: np.ndarray, gains: np.ndarray, rate_hz: int) -> np.ndarray:
-    """(path, tap) through minimum-phase filters that give them these (path, band) gains."""
-    taps = paths.shape[-1]
+@cache
+def _log_filters(taps: int, rate_hz: int) -> np.ndarray:
+    """(band, bin): the logarithm of the minimum-phase filter that raises one band by a neper."""
     points = 2 * taps
     log_hz = np.log(fft.rfftfreq(points, 1 / rate_hz).clip(1))
     spread = np.array([np.interp(log_hz, np.log(CENTRES_HZ), band) for band in np.eye(len(CENTRES_HZ))])
     cepstra = fft.irfft(spread, points)
     cepstra[:, 1:taps] *= 2
     cepstra[:, taps + 1 :] = 0
-    log_filters = fft.rfft(cepstra)
+    return fft.rfft(cepstra).astype(np.complex64)
+
+
+def _equalised(paths: np.ndarray, gains: np.ndarray, rate_hz: int) -> np.ndarray:
+    """(path, tap) through minimum-phase filters that give them these (path, band) gains."""
+    paths, taps = paths.astype(np.float32), paths.shape[-1]
     for _ in range(4):
-        nepers = np.log(gains / band_gains(paths, rate_hz)) / 2
-        paths = fft.irfft(fft.rfft(paths, points) * np.exp(nepers @ log_filters), points)[:, :taps]
+        nepers = (np.log(gains / band_gains(paths, rate_hz)) / 2).astype(np.float32)
+        filters = np.exp(nepers @ _log_filters(taps, rate_hz))
+        paths = fft.irfft(fft.rfft(paths, 2 * taps) * filters)[:, :taps]
     return paths

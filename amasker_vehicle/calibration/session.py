@@ -54,7 +54,7 @@ class Session:
         return self._of_receivers(self._player.play(channel, sound, self._listen_s))
 
     def sweep(self, channel: int, sweep: sweeps.Sweep) -> Response:
-        recording = self.record(channel, sweep.samples())
+        recording = self.record(channel, sweep.samples)
         return Response(recording, sweep.deconvolve(recording), self.layout.audio.rate)
 
     def probe(self, channel: int) -> tuple[float, Response]:
@@ -87,9 +87,9 @@ class Session:
         return f"the background is at {self.loudness.background_dbfs + self.full_scale_db_spl:.0f} dBA"
 
     def _of_receivers(self, recording: np.ndarray) -> np.ndarray:
-        chosen = recording[[receiver.channel for receiver in self.receivers]]
+        chosen = np.ascontiguousarray(recording)[[receiver.channel for receiver in self.receivers]]
         faults.check_numbers(chosen, self.receivers)
-        return chosen.clip(-1, 1)
+        return chosen.clip(-1, 1, out=chosen)
 
 
 def unbroken(device: Device, layout: Layout, work: Callable[[Player], Result]) -> Result:

@@ -11,8 +11,8 @@ from ..layout.model import Layout
 from .points import SIDES, distances_m
 from .record import Record
 
-# Between rows. In simulated cabins, headrests give about 16 dB and door loudspeakers 3 to 5.
-TWO_CONVERSATIONS_DB = 15
+# Between rows. In simulated cabins, headrests give 14 to 17 dB, the roof 11 or 12, and doors 3 or 4.
+TWO_CONVERSATIONS_DB = 13
 DOORS_ONLY_DB = 6
 
 
@@ -69,16 +69,20 @@ def verdict(layout: Layout, isolation: np.ndarray) -> str:
         return "There is only one row: one private conversation works, two at once are not likely to."
     least_db = np.round(np.min(between))
     if least_db >= TWO_CONVERSATIONS_DB:
-        meaning = "two private conversations at once should work, each with its relay."
+        meaning = (
+            "one private conversation works. Two at once, in different rows, stay private too, "
+            "but their partners depend on the relay and may miss words."
+        )
     elif least_db > DOORS_ONLY_DB:
         meaning = (
-            "one private conversation works; two at once will be loud, and partners may be hard to hear. "
-            f"They need about {TWO_CONVERSATIONS_DB} dB, so move the loudspeakers nearer to the heads."
+            "one private conversation works, though its partners may be hard to hear; two at once will not. "
+            "Move the loudspeakers nearer to the heads: headrests give about 16 dB."
         )
     else:
         meaning = (
             "as with door loudspeakers only, one private conversation works, two at once will not. "
-            "The masker also covers the partners' own talk. Loudspeakers in the headrests would cure both."
+            "The masker also covers the partners' own talk, so it suits one person on the phone. "
+            "For more, fit loudspeakers in the headrests."
         )
     return f"{least_db:.0f} dB between rows: {meaning}"
 

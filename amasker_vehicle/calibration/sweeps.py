@@ -1,6 +1,7 @@
 """The test sounds. Sweeps are used because a loudspeaker's distortion then falls outside the path."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft
@@ -20,18 +21,17 @@ class Sweep:
     hz: np.ndarray  # by sample
     envelope: np.ndarray  # by sample, before the fades
 
+    @cached_property
     def samples(self) -> np.ndarray:
         cycles = np.cumsum(self.hz) / self.rate_hz
         frames_left = np.arange(len(self.hz))[::-1]
-        fades = np.sin(np.pi / 2 * (cycles / 2).clip(0, 1)) * np.sin(
-            np.pi / 2 * (frames_left / 16).clip(0, 1)
-        )
-        return self.envelope * fades * np.sin(2 * np.pi * cycles)
+        fades = _fade(cycles / 2) * _fade(frames_left / 16)
+        return self.envelope * fades * np.sin(2 * np.pi * (cycles % 1).astype(np.float32))
 
     def deconvolve(self, recording: np.ndarray) -> np.ndarray:
         """(..., lag) impulse responses, for as many lags as the recording outlasts the sweep."""
         points = fft.next_fast_len(recording.shape[-1], real=True)
-        spectrum = fft.rfft(self.samples(), points)
+        spectrum = fft.rfft(self.samples, points)
         frames_per_hz = 1 / np.gradient(self.hz)
         by_design = self.envelope**2 * frames_per_hz * self.rate_hz / 4
         hz = fft.rfftfreq(points, 1 / self.rate_hz)
@@ -39,8 +39,13 @@ class Sweep:
         inverse = (1 + _REGULARISATION) * spectrum.conj() / (np.abs(spectrum) ** 2 + floor)
         inverse *= np.interp(hz, _RUMBLE_HZ, (0, 1))
         heard = fft.rfft(recording - recording.mean(-1, keepdims=True), points)
-        responses = fft.irfft(heard * inverse.astype(np.complex64), points)
-        return responses[..., : recording.shape[-1] - len(self.hz)]
+        heard *= inverse.astype(np.complex64)
+        # A view would keep the whole sweep's length in memory for every loudspeaker.
+        return fft.irfft(heard, points)[..., : recording.shape[-1] - len(self.hz)].copy()
+
+
+def _fade(progress: np.ndarray) -> np.ndarray:
+    return np.sin(np.pi / 2 * progress.clip(0, 1).astype(np.float32))
 
 
 def probe(rate_hz: int, amplitude: float) -> Sweep:

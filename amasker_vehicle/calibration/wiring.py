@@ -6,7 +6,6 @@ A first arrival can be late, when a head or a seat hides the direct sound, but i
 import logging
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ..errors import OperationError
 from ..hearing.propagation import SOUND_SPEED_M_PER_S
@@ -51,6 +50,8 @@ def _misfit(late_m: np.ndarray) -> np.ndarray:
 
 def _best_order(travelled_m: np.ndarray, expected_m: np.ndarray) -> tuple[np.ndarray, float]:
     """The row of the layout that each measured row fits, and the misfit that is left."""
+    from scipy.optimize import linear_sum_assignment  # slow to load, and a well wired car never needs it
+
     misfits = _misfit(travelled_m[:, None] - expected_m).sum(-1)
     moving = 0.5 * (1 - np.eye(len(misfits)))  # a channel stays where it is unless the evidence says so
     rows, order = linear_sum_assignment(misfits + moving)

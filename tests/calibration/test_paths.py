@@ -1,14 +1,18 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from amasker_vehicle.audio.device import DeviceUnavailable, StreamRestarted
 from amasker_vehicle.calibration import player
+from amasker_vehicle.calibration.estimate import estimate_ears
+from amasker_vehicle.calibration.record import Record
 from amasker_vehicle.calibration.summary import isolation_db, verdict
 from amasker_vehicle.errors import OperationError
 from amasker_vehicle.hearing.bands import band_gains
 from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 
 from .cars import (
     ALL_EARS,
@@ -118,19 +122,23 @@ def test_isolation_is_how_much_quieter_a_headrest_is_in_the_other_seat():
     assert isolation_db(SMALL, ear_paths) == pytest.approx(np.array([[0, 20], [6, 0]]), abs=0.05)
 
 
-@pytest.mark.parametrize(
-    ("name", "words"), [("pi", "two private conversations at once should"), ("doors", "two at once will not")]
-)
-def test_the_verdict_tells_headrests_from_door_loudspeakers(name, words):
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("name", "words"), [("pi", "stay private too"), ("doors", "door loudspeakers only")])
+def test_the_verdict_tells_headrests_from_door_loudspeakers_with_or_without_ears(name, words, seed):
     layout = load_layout(name, ["audio.rate=16000", "audio.period_frames=64"])
-    assert words in verdict(layout, isolation_db(layout, truth(layout).ear_paths))
+    exact, empty = exact_calibration(Cabin(layout, seed)), Record.empty(layout)
+    record = replace(
+        empty, microphone_paths=exact.microphone_paths, microphones_measured=~empty.microphones_measured
+    )
+    for ear_paths in (exact.ear_paths, estimate_ears(layout, record)):
+        assert words in verdict(layout, isolation_db(layout, ear_paths))
 
 
 def test_the_two_rows_that_leak_most_decide_the_verdict():
     isolation = np.full((7, 7), 25.0)
     isolation[2:5, 5:], isolation[5:, 2:5] = 12, 8
     said = verdict(load_layout("seven-seater"), isolation)
-    assert said.startswith("10 dB between rows: one private conversation works; two at once will be loud")
+    assert said.startswith("10 dB between rows: one private conversation works, though its partners")
 
 
 def moves_its_delay(at_s, reported):
