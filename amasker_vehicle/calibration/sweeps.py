@@ -63,7 +63,7 @@ def measuring_sweep(rate_hz: int, amplitude: float) -> Sweep:
 
 
 def bass_boost(hz: np.ndarray) -> np.ndarray:
-    return 10 ** (np.interp(np.log(hz), np.log([25, 120, 200, 800]), [-6, 10, 10, 0]) / 20)
+    return 10 ** (np.interp(np.log(hz), np.log([25, 120, 170, 280, 800]), [-6, 14, 14, 7.5, 0]) / 20)
 
 
 def steady_noise(rate_hz: int, seconds: float, rms: float) -> np.ndarray:
