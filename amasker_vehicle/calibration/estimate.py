@@ -24,6 +24,7 @@ _OCTAVES_HZ = [250, 1000, 4000, 8000]
 # How much weaker a small cone is straight behind it, and an ear from the far side of the head.
 _CONE_REAR_DB = np.interp(np.log(CENTRES_HZ), np.log(_OCTAVES_HZ), [-4, -9, -17, -20])
 _EAR_REAR_DB = np.interp(np.log(CENTRES_HZ), np.log(_OCTAVES_HZ), [-1.5, -5, -11, -14])
+_HEAD_SHAPE = 1.6  # sound bends round a head, so most of its shadow comes past the side
 _ROUND_THE_HEADS_M = np.array([1.6, 0.75, 1.15])  # a cabin's length, width and height beyond its heads
 _MICROPHONE_TO_PANEL_M = 0.04
 _EAR_TO_ROOF_M = 0.25
@@ -66,9 +67,9 @@ def expected_gains(layout: Layout, record: Record) -> tuple[np.ndarray, np.ndarr
     ears_m = ear_positions_m(layout)
     towards = np.array([part.position - ears_m for part in layout.loudspeakers])
     outwards = propagation.ears(layout).directions.reshape(ears_m.shape)
-    shadows = _pattern(_cosines(towards, outwards), _EAR_REAR_DB)
+    shadows = _pattern(_cosines(towards, outwards), _EAR_REAR_DB, _HEAD_SHAPE)
     direct = strengths * _direct(layout, ears_m) * shadows
-    at_ears = field * _all_round(_EAR_REAR_DB) * _beside_a_panel(_EAR_TO_ROOF_M)
+    at_ears = field * _all_round(_EAR_REAR_DB, _HEAD_SHAPE) * _beside_a_panel(_EAR_TO_ROOF_M)
     return direct, strengths * at_ears * _fading(layout, ears_m), float(np.median(decays_s))
 
 
@@ -100,12 +101,12 @@ def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first * second).sum(-1) / lengths.clip(1e-9)
 
 
-def _pattern(cosines: np.ndarray, rear_db: np.ndarray) -> np.ndarray:
-    return 10 ** ((1 - cosines[..., None]) / 2 * rear_db / 10)
+def _pattern(cosines: np.ndarray, rear_db: np.ndarray, shape: float = 1.0) -> np.ndarray:
+    return 10 ** (((1 - cosines[..., None]) / 2).clip(0) ** shape * rear_db / 10)
 
 
-def _all_round(rear_db: np.ndarray) -> np.ndarray:
-    return _pattern(np.linspace(-1, 1, 50), rear_db).mean(0)
+def _all_round(rear_db: np.ndarray, shape: float = 1.0) -> np.ndarray:
+    return _pattern(np.linspace(-1, 1, 50), rear_db, shape).mean(0)
 
 
 def _beside_a_panel(distance_m: float) -> np.ndarray:
