@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..jit import kernel
+from ..separation.fir import slide_along, sounds
 
 SPAN = 20  # of the filter, in the engine's samples
 
@@ -33,29 +34,33 @@ class Resampler:
         length = 8 * -(-len(response) // (8 * phases))  # whole vectors
         response = np.pad(response, (0, length * phases - len(response)))
         self._taps = np.ascontiguousarray(response.reshape(length, phases).T[:, ::-1], np.float32)
-        self._history = np.zeros((channels, length - 1 + block * self._stride), np.float32)
+        self._history = np.zeros((channels, length - 1), np.float32)
+        self._shape = block * phases, channels
 
     def process(self, block: np.ndarray) -> np.ndarray:
-        return _resample(block, self._taps, self._stride, self._history)
+        result = np.zeros(self._shape, np.float32)
+        _resample(block, self._taps, self._stride, self._history, result)
+        return result
 
 
 @kernel
-def _resample(block: np.ndarray, taps: np.ndarray, stride: int, history: np.ndarray) -> np.ndarray:
-    (samples, channels), (phases, length) = block.shape, taps.shape
-    result = np.zeros((samples // stride * phases, channels), np.float32)
+def _resample(
+    block: np.ndarray, taps: np.ndarray, stride: int, history: np.ndarray, result: np.ndarray
+) -> None:
+    (samples, channels), phases, kept = block.shape, len(taps), history.shape[1]
+    line, sums = np.empty(kept + samples, np.float32), np.zeros(samples // stride, np.float32)
+    fresh, last = line[kept:], line[samples:]
     for channel in range(channels):
-        sound, silent = history[channel], True
-        for n in range(len(sound)):
-            sound[n] = sound[samples + n] if n < length - 1 else block[n - length + 1, channel]
-            silent &= sound[n] == 0
-        for n in range(0 if silent else samples // stride):
-            stretch = sound[n * stride :]
-            for phase in range(phases):
-                total = np.float32(0)
-                for tap in range(length):
-                    total += taps[phase, tap] * stretch[tap]
-                result[n * phases + phase, channel] = total
-    return result
+        for n in range(kept):
+            line[n] = history[channel, n]
+        for n in range(samples):
+            fresh[n] = block[n, channel]
+        for n in range(kept):
+            history[channel, n] = last[n]
+        for phase in range(phases * sounds(line)):
+            slide_along(line, taps[phase], stride, sums)
+            for n in range(len(sums)):
+                result[n * phases + phase, channel] = sums[n]
 
 
 def inner_paths(paths: np.ndarray, decimation: int, *, captured: bool, late_frames: int = 0) -> np.ndarray:

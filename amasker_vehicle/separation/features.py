@@ -5,7 +5,7 @@ import numpy as np
 
 from ..jit import kernel
 from . import hermitian
-from .frames import BAND_SUMS, BANDS, BINS, RUMBLE_BINS, SILENCE
+from .frames import BAND_EDGES, BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
 from .geometry import Geometry
 from .noise_floor import NoiseFloor
 from .tracker import Tracker
@@ -26,7 +26,7 @@ class Features:
         self._noise = NoiseFloor((geometry.seats, BANDS))
         self._smoothed = np.full((3, geometry.seats, BANDS), SILENCE)
         self._level = np.full(1, SILENCE)
-        self._band_means = BAND_SUMS / BAND_SUMS.sum(0)
+        self._paired = geometry.references != geometry.partners
 
     def extract(self, spectrum: np.ndarray, outsiders: np.ndarray) -> np.ndarray:
         """(seat, band, feature) for a (microphone, bin) frame. Give its masks to `tracker.learn` next."""
@@ -34,12 +34,13 @@ class Features:
         shares, beams = self.tracker.listen(parts)
         references, partners = self._geometry.references, self._geometry.partners
         powers = _powers(parts, references, partners, self._alignment, self._steering, shares, beams)
-        bands = (powers.reshape(-1, BINS) @ BAND_SUMS).reshape(_POWERS, -1, BANDS) + SILENCE
-        self.beams, self.powers, self.band_powers = hermitian.joined(beams), powers[_HEARD], bands[_HEARD]
+        bands = band_sums(powers.reshape(-1, BINS)).reshape(_POWERS, -1, BANDS)
+        self.beams, self.powers, self.band_powers = beams, powers[_HEARD], bands[_HEARD]
         self._noise.update(bands[_HEARD])
-        evidence = self.tracker.evidence_frames @ self._band_means
-        paired = references != partners
-        ratios = _ratios(bands, self._noise.floor, self._smoothed, self._level, evidence, paired, outsiders)
+        evidence = band_sums(self.tracker.evidence_frames)
+        ratios = _ratios(
+            bands, self._noise.floor, self._smoothed, self._level, evidence, self._paired, outsiders
+        )
         return np.log(ratios) * np.float32(0.4)
 
 
@@ -141,7 +142,7 @@ def _ratios(
             row[12] = _odds((owned[seat, below] + owned[seat, above]) / 2)
             row[13] = 8 * beam[seat, band] / power
             row[14] = bands[_BEAM_REST, seat, band] / power
-            row[15] = evidence[seat, band] / 15
+            row[15] = evidence[seat, band] / (15 * (BAND_EDGES[band + 1] - BAND_EDGES[band]))
             row[16] = _odds(outside_owned)
             row[17] = 8 * outside_beams / power
             for feature in range(FEATURES):

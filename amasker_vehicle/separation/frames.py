@@ -7,7 +7,8 @@ from ..hearing.bands import overlap_hz
 from ..jit import kernel
 
 FRAME = 512
-HOP = 128
+HOP = 256
+FALL = 48  # of the window, so that an onset counts in the first frame that holds it
 BINS = FRAME // 2 + 1
 BANDS = 64
 RUMBLE_BINS = 6  # where the road is louder than any voice
@@ -35,9 +36,8 @@ BARK_EDGES_HZ = np.r_[
 ]
 BARK_BANDS = len(BARK_EDGES_HZ) - 1
 
-# The window falls within one hop, so that an onset counts in the first frame that holds it.
-_RISE = np.hanning(2 * (FRAME - HOP) + 1)[1 : FRAME - HOP + 1]
-WINDOW = np.r_[_RISE, np.hanning(2 * HOP + 1)[HOP:-1]].astype(np.float32)
+_RISE = np.hanning(2 * (FRAME - FALL) + 1)[1 : FRAME - FALL + 1]
+WINDOW = np.r_[_RISE, np.hanning(2 * FALL + 1)[FALL:-1]].astype(np.float32)
 # A spectrum's squared magnitudes add up to the mean square of the sound.
 ANALYSIS = (WINDOW * np.sqrt(2 / (FRAME * (WINDOW**2).sum()))).astype(np.float32)
 SYNTHESIS = ANALYSIS / np.tile((ANALYSIS**2).reshape(-1, HOP).sum(0), FRAME // HOP)
@@ -59,7 +59,7 @@ def all_spectra(sound: np.ndarray) -> np.ndarray:
 
 
 def powers(spectrum: np.ndarray) -> np.ndarray:
-    return np.abs(spectrum) ** 2
+    return (spectrum * spectrum.conj()).real
 
 
 def bark_sums(rate_hz: float) -> np.ndarray:
@@ -69,14 +69,35 @@ def bark_sums(rate_hz: float) -> np.ndarray:
 
 
 @kernel
+def band_sums(powers: np.ndarray) -> np.ndarray:
+    """(row, band) from (row, bin). No band is quite silent."""
+    sums = np.empty((len(powers), BANDS), np.float32)
+    for band in range(BANDS):
+        for row in range(len(powers)):
+            sums[row, band] = SILENCE
+        for k in range(BAND_EDGES[band], BAND_EDGES[band + 1]):
+            for row in range(len(powers)):
+                sums[row, band] += powers[row, k]
+    return sums
+
+
+@kernel
+def as_sound(sample: np.float32) -> np.float32:
+    """A sample that cannot be sound becomes 0, so no state is poisoned."""
+    return sample if np.float32(1e-15) < abs(sample) < np.float32(1e6) else np.float32(0)
+
+
+@kernel
 def shift_in(history: np.ndarray, newest: np.ndarray) -> None:
-    """Append (channel, sample) sound. A sample that cannot be sound becomes 0, so no state is poisoned."""
+    """Append (channel, sample) sound."""
     samples = newest.shape[1]
     kept = history.shape[1] - samples
+    spare = np.empty(kept, np.float32)  # a copy within one array would not vectorise
     for channel in range(len(history)):
-        row, later = history[channel], history[channel, samples:].copy()
+        row, later, end = history[channel], history[channel, samples:], history[channel, kept:]
         for index in range(kept):
-            row[index] = later[index]
+            spare[index] = later[index]
+        for index in range(kept):
+            row[index] = spare[index]
         for index in range(samples):
-            value = newest[channel, index]
-            row[kept + index] = value if 1e-15 < abs(value) < 1e6 else 0
+            end[index] = as_sound(newest[channel, index])

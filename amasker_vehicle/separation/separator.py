@@ -73,19 +73,18 @@ class Separator:
             self.spatial.pause()
             self.post.pause()
         self._audio = audio
-        speech = np.zeros((len(self.references), block.shape[1]), np.float32)
-        start = 0
+        pieces, start = [], 0
         while start < block.shape[1]:
             stop = min(start + HOP - self._filled, block.shape[1])
             piece = np.ascontiguousarray(block[:, start:stop], np.float32)
             shift_in(self._history, piece)
             if audio:
-                speech[:, start:stop] = self.post.process(self.spatial.fir.process(piece))
+                pieces.append(self.post.process(self.spatial.fir.process(piece)))
             self._filled = (self._filled + stop - start) % HOP
             if not self._filled:
                 self._analyse(audio)
             start = stop
-        return speech
+        return np.concatenate(pieces, 1) if pieces else np.zeros((len(self.references), start), np.float32)
 
     def take_jobs(self) -> list[Job]:
         """Pure slow jobs. Run each on any thread, and pass what it returns to a later `process`."""

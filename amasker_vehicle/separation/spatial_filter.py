@@ -19,10 +19,10 @@ from .levinson import multichannel_levinson
 
 TAPS = 128
 DELAY_SAMPLES = 8
-LONG_FRAME, LONG_HOP = 1024, 512  # long enough to hold the cabin's reflections
+LONG_FRAME, LONG_HOP = 1024, 768  # long enough to hold the cabin's reflections
 HISTORY = LONG_FRAME + FRAME - HOP
-MEMORY_FRAMES = 40  # long frames, counted only while somebody speaks
-ENOUGH_SPEECH = 0.2  # the share of that memory which a seat must fill before its new filter is trusted
+MEMORY_FRAMES = 48  # long frames, counted only while somebody speaks
+ENOUGH_SPEECH = 0.12  # the share of that memory which a seat must fill before its new filter is trusted
 LOADING = 1e-4
 
 _WINDOW = np.sin(np.pi * (np.arange(LONG_FRAME) + 0.5) / LONG_FRAME).astype(np.float32)
@@ -48,7 +48,7 @@ class SpatialFilter:
         self._spoken = np.zeros(seats)
         self._spoke = np.zeros(seats, bool)
         self._frames = self._learned = 0
-        self._design_every = max(4, microphones**2 // 16)  # a design's cost grows quickly with microphones
+        self._design_every = max(5, microphones**2 // 16)  # a design's cost grows quickly with microphones
         self._accumulate(np.zeros((microphones, HISTORY), np.float32))  # both lines only compile the kernels
         design(self._covariance, self._cross, self._spoken)
 

@@ -5,7 +5,7 @@ import numpy as np
 from .frames import SILENCE
 from .models import Session
 
-FRAMES_A_STEP = 2
+FRAMES_A_STEP = 1
 FEWEST_STEPS = 16
 
 

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from .estimate import Estimate, Job
-from .frames import BAND_SUMS, BANDS, RUMBLE_BINS, SILENCE
+from .frames import BANDS, RUMBLE_BINS, SILENCE, band_sums
 from .models import VOICEPRINT_SIZE, Session
-from .voice import FEWEST_STEPS, FRAMES_A_STEP, embed
+from .voice import FEWEST_STEPS, embed
 
-# Counted in the model's steps of 16 ms. Pauses do not count, except in the last.
+# Counted in frames of 16 ms. Pauses do not count, except in the last.
 LEARN_STEPS = 200
 SCORE_STEPS, SCORE_EVERY = 32, 8
 PAUSE_STEPS = 25
@@ -49,7 +49,6 @@ class Voiceprints:
         self._occupants = np.zeros(seats, int)  # counts the changes, so that a late result can be told
         self._clean: list[list[np.ndarray]] = [[] for _ in range(seats)]
         self._recent = np.zeros((seats, SCORE_STEPS, BANDS), np.float32)
-        self._step: list[Estimate] = []
         self._spoken_steps = self._silent_steps = 0
 
     @property
@@ -66,20 +65,15 @@ class Voiceprints:
     def listen(self, estimate: Estimate) -> list[Job]:
         if self._session is None:
             return []
-        self._step.append(estimate)
-        if len(self._step) < FRAMES_A_STEP:
-            return []
-        step, self._step = self._step, []
-        if estimate.speech_shares().max() < 0.3:
+        if max(estimate.speech_shares().tolist()) < 0.3:
             self._silent_steps += 1
             if self._silent_steps == PAUSE_STEPS:
                 self._spoken_steps, self.scores[:] = 0, NO_OPINION
             return []
         self._silent_steps = 0
-        powers, masks = sum(frame.powers for frame in step), estimate.masks
-        own = sum(frame.powers * frame.masks for frame in step) @ BAND_SUMS
+        own = band_sums(estimate.powers * estimate.masks)
         # Whoever's speech it is: the score must not depend on where the masks place the talker.
-        any_speech = (powers * np.minimum(masks.sum(0), 1)) @ BAND_SUMS
+        any_speech = band_sums(estimate.powers * np.minimum(estimate.masks.sum(0), 1))
         return self._collect(self._session, own) + self._compare(self._session, any_speech)
 
     def adopt(self, result: Clip | Matches) -> None:

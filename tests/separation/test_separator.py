@@ -44,7 +44,8 @@ def test_smoothing_calms_a_binary_mask():
         for ms in (0, 30)
     )
     assert len(np.unique(raw.round(3))) == 2
-    assert np.abs(np.diff(smooth, axis=0)).max() < 0.25
+    kept_over_8_ms = (1 - np.abs(np.diff(smooth, axis=0)).max()) ** (0.008 * RATE / HOP)
+    assert kept_over_8_ms > 0.75
 
 
 @pytest.mark.parametrize("method", ["phase-error", "cardioids"])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from amasker_vehicle.separation import hermitian
 from amasker_vehicle.separation.frames import BAND_SUMS, SILENCE, all_spectra, powers
 from amasker_vehicle.separation.geometry import Geometry
 from amasker_vehicle.separation.models import Session
@@ -47,7 +48,7 @@ def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: 
     for frame in range(spectra.shape[1]):
         masks.estimate(spectra[:, frame], outsiders, voiceprints)
         features.append(masks.inputs)
-        beams.append(masks.features.beams)
+        beams.append(hermitian.joined(masks.features.beams))
 
     examples = []
     for seat, reference in enumerate(geometry.references):
