@@ -125,16 +125,21 @@ def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layou
     calibrated = Cabin(layout, calibration)
     moved = Cabin(layout, exact_calibration(occupied.slid("driver", 0.05).slid("passenger", -0.05)))
 
-    def spill_db(outside):
-        taps = steering.design(calibrated.ear_paths, calibrated.speaker_of_ear, outside, 16_000).taps[:, 2]
+    rows_apart = tuple(tuple((a < 2) != (b < 2) for b in range(4)) for a in range(4))
+    steered, plain = (
+        steering.design(calibrated.ear_paths, calibrated.speaker_of_ear, outside, 16_000).taps[:, 2]
+        for outside in (rows_apart, ((False,) * 4,) * 4)
+    )
+
+    def spill_db(taps):
         heard = np.einsum("sk,sek->ek", np.fft.rfft(taps, 2048), np.fft.rfft(moved.ear_paths, 2048))
         bands = np.abs(heard) ** 2 @ band_means(2048, 16_000)
-        return 10 * np.log10(bands[:4].mean(0) / bands[4:6].mean(0))
+        return 10 * np.log10(bands[:4].mean(0) / bands[4 + bands[4:6].sum(1).argmax()])
 
-    rows_apart = tuple(tuple((a < 2) != (b < 2) for b in range(4)) for a in range(4))
-    gain_db = spill_db(((False,) * 4,) * 4) - spill_db(rows_apart)
-    assert gain_db[(CENTRES_HZ >= 250) & (CENTRES_HZ <= 800)].mean() > 3
-    assert gain_db.min() > -1
+    for unsteered in (plain, steered * (plain != 0)):  # from both loudspeakers, and from the chosen one
+        gain_db = spill_db(unsteered) - spill_db(steered)
+        assert gain_db[(CENTRES_HZ >= 250) & (CENTRES_HZ <= 800)].mean() > 3
+        assert gain_db.min() > -1
 
 
 def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():

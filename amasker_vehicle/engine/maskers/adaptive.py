@@ -1,7 +1,8 @@
 """The default masker: the least sound that meets the privacy level, spent where words would get through.
 
 Its mean spectrum is planned for the last seconds of speech. Around that mean it follows only the speech's
-loudness, because a masker that follows the spectrum too carries the words itself.
+loudness, because a masker that follows the spectrum too carries the words itself. Where a partner is
+relayed it has no texture, which would cost their words too; their voice confuses a listener more anyway.
 """
 
 import numpy as np
@@ -15,7 +16,8 @@ from .texture import Texture
 from .waterfill import add_shortfall, least_cover
 
 MEMORY_S = 3.0
-PLAN_STEPS = 2
+PLAN_STEPS = 4
+IDLE_PLAN_STEPS = 2  # one silent seat is planned this often
 TIMBRE_S = 4.0
 RELEASE_S = 0.2
 STEADY_SHARE = 0.7  # of the mean power; the rest follows the speech
@@ -46,13 +48,15 @@ class AdaptiveMasker:
         self._cover = np.zeros((seats, ears, BANDS))
         self._need = np.zeros((ears, BANDS))
         self._release = timing.decay(RELEASE_S)
-        self._idle_talker = 0
+        self._turn, self._masking, self._nothing = 0, False, np.zeros_like(self._need)
 
     def step(self) -> None:
         now = self._now
-        self._idle_talker = (self._idle_talker + 1) % len(now.speaking)
+        self._turn = (self._turn + 1) % (IDLE_PLAN_STEPS * len(now.speaking))
+        masked = now.aim_sii.max(1).tolist()
+        self._masking = any(masked)
         for talker, speaking in enumerate(now.speaking.tolist()):
-            if not now.aim_sii[talker].any():
+            if not masked[talker]:
                 # A shout that was let through must not set the level of what follows.
                 self._history[talker, :FIRST_STEPS], self._steps[talker] = FIRST_MOMENT, FIRST_STEPS
                 continue
@@ -60,14 +64,17 @@ class AdaptiveMasker:
                 self._remember(talker)
             # A silent seat's plan is kept fresh too, for its first word.
             due = self._turn_s[talker] < ONSET_S or (self._steps[talker] + talker) % PLAN_STEPS == 0
-            if due if speaking else talker == self._idle_talker:
+            if due if speaking else IDLE_PLAN_STEPS * talker == self._turn:
                 self._mean_loudness[talker] = _plan(
                     self._history[talker, : self._steps[talker]], now.to_ear[talker], now.road,
-                    now.aim_sii[talker], now.reached_sii[talker], now.cap_pa2, self._cover[talker],
+                    now.aim_sii[talker], now.reached_sii[talker], now.cap_pa2, now.relayed_to,
+                    self._cover[talker],
                 )  # fmt: skip
 
     def process(self) -> np.ndarray:
         now = self._now
+        if not self._masking:
+            return self._nothing
         self._texture.process()
         _follow(
             now.voices, self._weights, now.silent_s, self._release, self._timing.block_s, self._loudness,
@@ -75,7 +82,7 @@ class AdaptiveMasker:
         )  # fmt: skip
         _respond(
             self._loudness, self._mean_loudness, now.silent_s, self._turn_s, self._texture.gains, self._cover,
-            now.aim_sii, now.road, now.cap_pa2, self._need,
+            now.relayed_to, now.aim_sii, now.road, now.cap_pa2, self._need,
         )  # fmt: skip
         return self._need
 
@@ -124,13 +131,14 @@ def _respond(
     turn_s: np.ndarray,
     texture: np.ndarray,
     cover: np.ndarray,
+    relayed_to: np.ndarray,
     aim_sii: np.ndarray,
     road: np.ndarray,
     cap_pa2: np.ndarray,
     need: np.ndarray,
 ) -> None:
     need[:] = 0
-    swing, wanted = np.empty(BANDS), np.empty(BANDS)
+    swing, even, wanted = np.empty(BANDS), np.empty(BANDS), np.empty(BANDS)
     for talker in range(len(loudness)):
         if silent_s[talker] > SILENT_S:
             continue
@@ -140,10 +148,18 @@ def _respond(
         level *= np.exp(-max(silent_s[talker] - HOLD_S, 0.0) / FADE_S)
         for band in range(BANDS):
             swing[band] = level * (1 + (1 - fresh + fresh * ONSET_TEXTURE) * (texture[band] - 1))
+            even[band] = level
         for ear in range(len(need)):
             if aim_sii[talker, ear]:
                 wanted[:] = 0
-                add_shortfall(cover[talker, ear], swing, road[ear], cap_pa2[ear], 1.0, wanted)
+                add_shortfall(
+                    cover[talker, ear],
+                    even if relayed_to[ear] else swing,
+                    road[ear],
+                    cap_pa2[ear],
+                    1.0,
+                    wanted,
+                )
                 for band in range(BANDS):
                     need[ear, band] = max(need[ear, band], wanted[band])
 
@@ -156,6 +172,7 @@ def _plan(
     aim_sii: np.ndarray,
     reached_sii: np.ndarray,
     cap_pa2: np.ndarray,
+    relayed_to: np.ndarray,
     cover: np.ndarray,
 ) -> float:
     """Find the cover that would have met the aim over the remembered speech. Returns its mean loudness."""
@@ -181,5 +198,7 @@ def _plan(
         )
         if reached_sii[ear] >= 0:  # make up for what the plan has missed or overdone so far
             aim += min(max(0.8 * (aim - reached_sii[ear]), -0.4 * aim), 0.15 * aim)
-        least_cover(speech, swings, road[ear], cap_pa2[ear], aim, floor_pa2, cover[ear])
+        least_cover(
+            speech, steady if relayed_to[ear] else swings, road[ear], cap_pa2[ear], aim, floor_pa2, cover[ear]
+        )
     return mean[LOUDNESS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,11 @@ class Situation:
     cap_pa2: np.ndarray  # ear: A-weighted
     interference_bark: Callable[[], np.ndarray]  # seat, Bark band: other zones' speech there, in Pa²
     rng: np.random.Generator
+
+    @cached_property
+    def relayed_to(self) -> np.ndarray:
+        """By ear: a partner's speech is being relayed to that seat."""
+        return np.zeros(len(self.road), bool)
 
 
 class Masker(Protocol):

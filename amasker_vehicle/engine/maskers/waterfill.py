@@ -15,7 +15,8 @@ SHAPE = IMPORTANCE / np.maximum(A_WEIGHTED_WIDTHS_HZ, 0.1 * np.diff(EDGES_HZ))
 FULL_COVER = 10**1.7  # 2 dB extra, since a single band's level at the ear is known only roughly
 FORMANT_SHARE = 0.8  # a voice's strongest bands add little to the SII, but left clear they give words away
 LARGEST_LIFT = 10.0
-HALVINGS = 8
+HALVINGS = 5
+CURVE_ALLOWANCE = 0.05  # of the last interval, across which the SII is only nearly straight
 
 
 @kernel
@@ -62,7 +63,7 @@ def least_cover(
     """Fill in the least `cover` that meets the aim over these (moment, band) swings. Returns its budget."""
     low_pa2 = max(floor_pa2, 0.01 * a_weighted(speech))
     high_pa2 = max(min(1000 * a_weighted(speech), LARGEST_LIFT * cap_pa2), low_pa2)
-    heard = np.empty(BANDS)
+    heard, too_high, too_low = np.empty(BANDS), 0.0, 0.0  # the SII at each end, against the aim
     for _ in range(HALVINGS):
         budget_pa2 = np.sqrt(low_pa2 * high_pa2)
         _fill(budget_pa2, speech, cap_pa2, cover)
@@ -70,9 +71,12 @@ def least_cover(
             heard[band] = road[band]
         for moment in range(len(swings)):
             add_shortfall(cover, swings[moment], road, cap_pa2, 1 / len(swings), heard)
-        if sii(speech, heard) > aim_sii:
-            low_pa2 = budget_pa2
+        excess = sii(speech, heard) - aim_sii
+        if excess > 0:
+            low_pa2, too_high = budget_pa2, excess
         else:
-            high_pa2 = budget_pa2
-    _fill(high_pa2, speech, cap_pa2, cover)
-    return high_pa2
+            high_pa2, too_low = budget_pa2, -excess
+    between = too_high / (too_high + too_low + 1e-9)
+    budget_pa2 = low_pa2 * (high_pa2 / low_pa2) ** min(between + CURVE_ALLOWANCE, 1.0)
+    _fill(budget_pa2, speech, cap_pa2, cover)
+    return budget_pa2

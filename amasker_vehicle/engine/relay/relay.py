@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy import fft
 
 from ...hearing.bands import CENTRES_HZ, band_means
 from ...separation.fir import Fir
+from ...separation.frames import powers
 from ..cabin import Cabin
 from ..maskers.situation import Situation
 from ..resampling import minimum_phase
@@ -19,9 +21,8 @@ from .steering import Steering
 
 EQUALISER_TAPS, EQUALISER_POINTS = 64, 256
 DEEPEST_CUT = 0.01  # of an equaliser's largest power gain; a deeper one would add delay
-FADE_S = 0.006
 STANDBY_S = 20.0
-PLAN_STEPS = 2  # one talker is planned this often
+PLAN_EVERY_S = 1.0, 0.25  # for a silent seat, and for one that speaks
 
 
 class Relay:
@@ -31,15 +32,17 @@ class Relay:
         self._design = partial(steering.design, paths, cabin.speaker_of_ear, rate_hz=timing.rate_hz)
         self._asked_for = ((False,) * seats,) * seats
         self._steering = self._design(self._asked_for)
-        self._timing, self._steps, self._silent_s = timing, 0, now.silent_s
-        self._equalisers = Fir(np.zeros((seats, seats, EQUALISER_TAPS), np.float32), seats)
+        self._timing, self._now = timing, now
+        self._taps = np.zeros((seats, seats, EQUALISER_TAPS), np.float32)  # listener, talker
+        self._equalisers = Fir(self._taps, seats)
         self._steerers = Fir(self._steering.taps, seats)
         log_hz = np.log(np.fft.rfftfreq(EQUALISER_POINTS, 1 / timing.rate_hz).clip(1))
         self._to_bins = np.array(
             [np.interp(log_hz, np.log(CENTRES_HZ), row) for row in np.eye(len(CENTRES_HZ))]
         )
-        self._ramp = np.arange(1, timing.block + 1, dtype=np.float32) / (FADE_S * timing.rate_hz)
-        self._gates, self._goals = np.zeros((2, seats, 1), np.float32)
+        self._gates: object = None  # what the equalisers were last set for
+        self._ringing_samples, self._closing = 0, True
+        self._plan_every_s, self._since_plan_s = np.array(PLAN_EVERY_S), np.zeros(seats)
         self._blocks: list[np.ndarray] = []
         points = timing.blocks_per_step * timing.block
         window = np.hanning(points)
@@ -59,17 +62,15 @@ class Relay:
         self, may_talk: np.ndarray, cover: np.ndarray, *, privacy_short: bool
     ) -> Callable[[], Steering] | None:
         """Returns a job when the steering no longer fits the zones."""
-        self._listen(cover)
-        self._steps += 1
-        turn, waiting = divmod(self._steps, PLAN_STEPS)
-        seats = len(self.relayed)
-        if not waiting:
-            elapsed_s = seats * PLAN_STEPS * self._timing.step_s
-            self._replan(turn % seats, privacy_short, elapsed_s)
-        planned = self.plan.gains.any((1, 2))
-        self.needed = bool((planned & (self._silent_s < STANDBY_S)).any())
+        self._listen(may_talk & self._now.speaking, cover)
+        self._since_plan_s += self._timing.step_s
+        talker = int((self._since_plan_s - self._plan_every_s[self._now.speaking.view(np.uint8)]).argmax())
+        if self._since_plan_s[talker] >= self._plan_every_s[int(self._now.speaking[talker])]:
+            self._replan(talker, privacy_short, float(self._since_plan_s[talker]))
+            self._since_plan_s[talker] = 0
+        planned = self.plan.planned
+        self.needed = bool((planned & (self._now.silent_s < STANDBY_S)).any())
         self.relayed = may_talk & planned
-        self._goals[:, 0] = self.relayed * 10 ** (-self.howl.back_off_db / 20)
         if not self.needed or self.wishes.outside == self._asked_for:
             return None
         self._asked_for = self.wishes.outside
@@ -84,25 +85,34 @@ class Relay:
     def add_to(self, feeds: np.ndarray, speech: np.ndarray, on: bool) -> None:
         if self.needed:
             self._blocks.append(speech)
-        if not (self._gates.any() or (on and self.relayed.any())):
-            return
-        gates = self._gates + (on * self._goals - self._gates).clip(-self._ramp, self._ramp)
-        self._gates = gates[:, -1:]
-        relayed = self._equalisers.process(speech * gates)
-        feeds += self._steerers.process(relayed)
-        if not self._gates.any():
-            self._equalisers.clear()
-            self._steerers.clear()
+        if (gates := (self.relayed.tobytes(), on, self.howl.back_off_db)) != self._gates:
+            self._gates = gates
+            self._set_equalisers(self.relayed * on * 10 ** (-self.howl.back_off_db / 20))
+        if self._ringing_samples > 0:
+            self._ringing_samples -= self._closing * self._timing.block
+            feeds += self._steerers.process(self._equalisers.process(speech))
 
-    def _listen(self, cover: np.ndarray) -> None:
+    def _set_equalisers(self, gains: np.ndarray) -> None:
+        """A talker's gate is part of their equalisers, which change without a click."""
+        taps = self._taps * gains[:, None]
+        listening = taps.any((1, 2))
+        self._now.relayed_to[:] = listening.repeat(2)
+        self._closing = not listening.any()
+        if not self._closing:
+            if self._ringing_samples <= 0:
+                self._equalisers.clear()
+            self._ringing_samples = EQUALISER_TAPS + steering.TAPS
+        self._equalisers.set_taps(taps)
+
+    def _listen(self, talkers: np.ndarray, cover: np.ndarray) -> None:
         blocks, self._blocks = self._blocks, []
         if len(blocks) * self._timing.block != len(self._window) or not self.relayed.any():
             self.howl.step(None)
-            self.plan.listen(cover, None)
+            self.plan.listen(talkers, cover, None)
             return
-        densities = np.abs(np.fft.rfft(np.concatenate(blocks, 1) * self._window)) ** 2
-        self.howl.step(densities[self.relayed].sum(0))
-        self.plan.listen(cover, densities @ self._to_bands)
+        densities = powers(fft.rfft(np.concatenate(blocks, 1) * self._window))
+        self.howl.step(self.relayed @ densities)
+        self.plan.listen(talkers, cover, densities @ self._to_bands)
 
     def _replan(self, talker: int, privacy_short: bool, elapsed_s: float) -> None:
         gains = self.plan.gains[talker]
@@ -111,6 +121,5 @@ class Relay:
         if was_relayed or gains.any():
             largest = gains.max(1, keepdims=True)
             shapes = (gains / largest.clip(1e-30)).clip(DEEPEST_CUT) @ self._to_bins
-            taps = self._equalisers.taps.copy()
-            taps[:, talker] = np.sqrt(largest) * minimum_phase(np.sqrt(shapes))[:, :EQUALISER_TAPS]
-            self._equalisers.set_taps(taps)
+            self._taps[:, talker] = np.sqrt(largest) * minimum_phase(np.sqrt(shapes))[:, :EQUALISER_TAPS]
+            self._gates = None
