@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..hearing.bands import BANDS, band_means
+from ..jit import kernel
 from ..layout.model import Layout
 from ..separation.frames import FRAME, SILENCE
 from ..separation.separator import Separator
@@ -30,8 +31,9 @@ class Listening:
         self.seats = Seats(self.voices.twins, timing)
         self.tdoa = Tdoa(layout, cabin.own_microphones, timing, timing.step_s)
         self.identity = Identity(seats)
-        self._to_bands = band_means(FRAME, timing.rate_hz).astype(np.float32)
-        self._shares = np.zeros((seats, BANDS), np.float32)
+        self._to_bands = np.ascontiguousarray(band_means(FRAME, timing.rate_hz).T, np.float32)
+        self._shares = self._no_shares = np.zeros((seats, BANDS), np.float32)
+        self._silence = np.zeros((seats, timing.block), np.float32)
         self._sums = np.zeros((2 * microphones + seats, BANDS))
         self._means = np.zeros_like(self._sums)
         self._blocks = 0
@@ -44,12 +46,11 @@ class Listening:
         """Each seat's speech, if `audio` is wanted. The separator rests while not even `masks` are."""
         separator, frames = self.separator, self.separator.frames
         if not masks:
-            self._shares[:] = 0
-            return np.zeros((len(self._shares), cleaned.shape[1]), np.float32)
+            self._shares = self._no_shares
+            return self._silence
         speech = separator.process(cleaned, results, audio)
         if separator.frames != frames:
-            powers, own = separator.estimate.powers, separator.estimate.masks
-            self._shares = (own * powers) @ self._to_bands / (powers @ self._to_bands + SILENCE)
+            self._shares = _band_shares(separator.estimate.masks, separator.estimate.powers, self._to_bands)
         return speech
 
     def process(self, cleaned: np.ndarray, residual_echo: np.ndarray) -> None:
@@ -59,13 +60,14 @@ class Listening:
         if self.noise.known:
             seats.process(voices.levels, voices.crosstalk, self.tdoa.scores, self._shares)
         voices.attribute(seats.speaking, seats.silent_s, self._shares)
-        self._sums += np.concatenate((spectra.density, spectra.echo_density, voices.density))
+        _add_up(spectra.density, spectra.echo_density, voices.density, self._sums)
         self._blocks += 1
 
     def step(self) -> None:
-        self._means[:] = self._sums / self._blocks
-        self._sums[:], self._blocks = 0, 0
-        talker, speech = self.seats.sole_talker, bool(self.seats.speaking.any())
+        np.divide(self._sums, self._blocks, out=self._means)
+        self._sums.fill(0)
+        self._blocks = 0
+        talker, speech = self.seats.sole_talker, any(self.seats.speaking.tolist())
         self.noise.step(self.heard, speech)
         self.seats.step()
         if not speech:
@@ -74,12 +76,34 @@ class Listening:
         voice_scores = self.separator.voiceprints.scores
         # The canceller errs towards too much leftover, and too little speech is the unsafe side.
         floor = self.noise.density + 0.5 * self._echo
-        for seat in np.flatnonzero(self.seats.speaking):
-            self.voices.learn(int(seat), self.heard, floor, self.step_voices)
+        self.voices.learn(self.seats.speaking, self.heard, floor, self.step_voices)
         learner = talker if talker is not None and voice_scores[talker] > OTHER_VOICE else None
-        self.tdoa.step(self._spectra.bins, self.noise.density.mean(0) @ self._spectra.to_bin_power, learner)
+        self.tdoa.step(self._spectra.bins, self._spectra.bin_power(self.noise.density), learner)
         self.identity.fuse(voice_scores, self.tdoa.scores)
 
     def occupant_left(self, seat: int) -> None:
         self.seats.found[seat] = False
         self.separator.voiceprints.forget(seat)
+
+
+@kernel
+def _band_shares(masks: np.ndarray, powers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    shares = np.empty((len(masks), BANDS), np.float32)
+    for seat in range(len(masks)):
+        for band in range(BANDS):
+            own, total = np.float32(0), SILENCE
+            for k in range(masks.shape[1]):
+                own += weights[band, k] * powers[seat, k] * masks[seat, k]
+                total += weights[band, k] * powers[seat, k]
+            shares[seat, band] = own / total
+    return shares
+
+
+@kernel
+def _add_up(heard: np.ndarray, echo: np.ndarray, voices: np.ndarray, sums: np.ndarray) -> None:
+    for band in range(BANDS):
+        for row in range(len(heard)):
+            sums[row, band] += heard[row, band]
+            sums[len(heard) + row, band] += echo[row, band]
+        for row in range(len(voices)):
+            sums[2 * len(heard) + row, band] += voices[row, band]

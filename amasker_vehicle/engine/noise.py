@@ -32,18 +32,43 @@ class NoiseTracker:
         return self._steps >= SETTLING_STEPS
 
     def step(self, heard: np.ndarray, speech: bool) -> None:
-        if heard.max() < SILENCE:  # a card that is starting or muted says nothing about the road
-            return
-        slot = self._steps % len(self._history)
-        self._steps += 1
-        self._history[slot], self._loudness[slot] = heard, np.log(heard + SILENCE).sum()
-        quiet = _quietest_mean(self._history, self._loudness[: self._steps])
-        self._recent += max(self._fall, 1 / self._steps) * (heard - self._recent)
-        # Noise cannot be much more than all that is heard, so a fall shows without waiting for a pause.
-        level = np.minimum(quiet, 2 * self._recent)
-        if speech:
-            level = np.minimum(level, np.maximum(self._rise * self.density, FURTHEST_BEHIND * level))
-        self.density = np.maximum(level, SILENCE)
+        self._steps += _track(
+            heard, self._steps, self._fall, self._rise if speech else np.inf, self._history, self._loudness,
+            self._recent, self.density,
+        )  # fmt: skip
+
+
+@kernel
+def _track(
+    heard: np.ndarray,
+    steps: int,
+    fall: float,
+    rise: float,
+    history: np.ndarray,
+    loudness: np.ndarray,
+    recent: np.ndarray,
+    density: np.ndarray,
+) -> bool:
+    """Returns whether the step counted."""
+    if heard.max() < SILENCE:  # a card that is starting or muted says nothing about the road
+        return False
+    slot = steps % len(history)
+    loudness[slot] = 0
+    for microphone in range(len(heard)):
+        for band in range(BANDS):
+            history[slot, microphone, band] = heard[microphone, band]
+            loudness[slot] += np.log(heard[microphone, band] + SILENCE)
+    quiet = _quietest_mean(history, loudness[: steps + 1])
+    for microphone in range(len(heard)):
+        for band in range(BANDS):
+            recent[microphone, band] += max(fall, 1 / (steps + 1)) * (
+                heard[microphone, band] - recent[microphone, band]
+            )
+            # Noise cannot be much more than all that is heard, so a fall shows without waiting for a pause.
+            level = min(quiet[microphone, band], 2 * recent[microphone, band])
+            level = min(level, max(rise * density[microphone, band], FURTHEST_BEHIND * level))
+            density[microphone, band] = max(level, SILENCE)
+    return True
 
 
 @kernel

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..hearing.bands import BANDS, EDGES_HZ, band_means, overlap_hz
 from ..jit import kernel
-from . import fourier
 from .timing import Timing
 
 LARGEST_BOOST = 10.0  # of a band that a loudspeaker plays weakly, over its middle band
@@ -27,14 +26,16 @@ class Renderer:
         self._own = np.maximum(own, np.median(own, 1, keepdims=True) / LARGEST_BOOST) + 1e-30
         points = 2 * timing.block
         window = np.sin(np.pi * (np.arange(points) + 0.5) / points).astype(np.float32)
-        self._to_frames = fourier.inverse(points) * window
+        self._window = window
         bin_hz = timing.rate_hz / points
         shared_hz = overlap_hz(EDGES_HZ, (np.arange(timing.block + 2) - 0.5) * bin_hz)
         shared_hz[:, [0, -1]] = 0
         self._widths_hz = shared_hz.sum(1)
-        self._to_bins = shared_hz * points**2 / 2
+        self._to_bins = (shared_hz * points**2 / 2).astype(np.float32)
         self._leakage = _leakage(shared_hz, window, timing.rate_hz)
-        self._spectra = np.zeros((speakers, len(self._to_frames)), np.float32)
+        self._spectra = np.zeros((speakers, timing.block + 1), np.complex64)
+        self._frames: np.ndarray = np.zeros((speakers, points), np.float32)
+        self._playing = np.zeros(speakers, int)
         self._tails = np.zeros((speakers, timing.block), np.float32)
         self._key, self._blocks = key, 0
         self._density = np.zeros((speakers, BANDS))
@@ -42,22 +43,26 @@ class Renderer:
 
     def process(self, need: np.ndarray) -> np.ndarray:
         """(loudspeaker, sample) feeds for (ear, band) densities."""
-        playing = _share(need, self._gains, self._own, self._speaker_of_ear, self._widths_hz, self._density)
-        spectra = self._spectra[: len(playing)]
-        if len(playing):
+        count = _share(
+            need, self._gains, self._own, self._speaker_of_ear, self._widths_hz, self._density, self._playing
+        )
+        feeds = np.empty_like(self._tails)
+        if count:
             # A cryptographic stream: whoever could predict the noise could subtract it from a recording.
             self._blocks += 1
-            stream = hashlib.shake_128(self._key + self._blocks.to_bytes(8))
-            _scatter(self._density, playing, self._to_bins, stream.digest(spectra.size // 2), spectra)
-        return _overlap(spectra @ self._to_frames, playing, self._tails)
+            stream, spectra = hashlib.shake_128(self._key + self._blocks.to_bytes(8)), self._spectra[:count]
+            _scatter(self._density, self._playing, self._to_bins, stream.digest(spectra.size), spectra)
+            np.fft.irfft(spectra, out=self._frames[:count])
+        _overlap(self._frames, self._window, self._playing, count, self._tails, feeds)
+        return feeds
 
     def count_as_played(self, gain: float) -> None:
-        self._played += gain**2 * self._density
+        _add_scaled(self._density, gain**2, self._played)
 
     def take_played(self, blocks: int) -> np.ndarray:
         """The mean (ear, band) densities over the blocks since the last call."""
-        at_ears = np.einsum("sb,seb->eb", self._played @ self._leakage / blocks, self._gains)
-        self._played[:] = 0
+        at_ears = _at_ears(self._played @ self._leakage, 1 / blocks, self._gains)
+        self._played.fill(0)
         return at_ears
 
 
@@ -78,13 +83,18 @@ def _share(
     speaker_of_ear: np.ndarray,
     widths_hz: np.ndarray,
     density: np.ndarray,
-) -> np.ndarray:
-    """Each loudspeaker adds what the others leave undone at its ears. Returns those that have a part."""
-    density[:] = 0
-    has_part = np.zeros(len(density), np.bool_)
-    for ear, speaker in enumerate(speaker_of_ear):
-        has_part[speaker] |= need[ear].sum() > 0
-    serving = np.flatnonzero(has_part)
+    playing: np.ndarray,
+) -> int:
+    """Each loudspeaker adds what the others leave undone at its ears. Lists and counts those that play."""
+    density.fill(0)
+    count = 0
+    for speaker in range(len(density)):
+        for ear in range(len(need)):
+            if speaker_of_ear[ear] == speaker and need[ear].sum() > 0:
+                playing[count] = speaker
+                count += 1
+                break
+    serving = playing[:count]
     wanted, others = np.empty(BANDS), np.empty(BANDS)
     for _ in range(SWEEPS):
         for speaker in serving:
@@ -103,7 +113,7 @@ def _share(
                 power += wanted[band] * widths_hz[band]
             for band in range(BANDS):
                 density[speaker, band] = wanted[band] * min(LARGEST_FEED_POWER / power, 1.0)
-    return serving
+    return count
 
 
 @kernel
@@ -111,23 +121,58 @@ def _scatter(
     density: np.ndarray, playing: np.ndarray, to_bins: np.ndarray, phases: bytes, spectra: np.ndarray
 ) -> None:
     bins = to_bins.shape[1]
-    power = np.empty(bins)
-    for row, speaker in enumerate(playing):
-        power[:] = 0
+    power = np.empty(bins, np.float32)
+    for row in range(len(spectra)):
+        power.fill(0)
         for band in range(BANDS):
+            level = np.float32(density[playing[row], band])
             for k in range(bins):
-                power[k] += density[speaker, band] * to_bins[band, k]
+                power[k] += level * to_bins[band, k]
         for k in range(bins):
-            value = np.sqrt(power[k]) * PHASORS[phases[row * bins + k]]
-            spectra[row, k], spectra[row, bins + k] = value.real, value.imag
+            power[k] = np.sqrt(power[k])
+        for k in range(bins):
+            phasor = PHASORS[phases[row * bins + k]]
+            spectra[row, k] = complex(power[k] * phasor.real, power[k] * phasor.imag)
 
 
 @kernel
-def _overlap(frames: np.ndarray, playing: np.ndarray, tails: np.ndarray) -> np.ndarray:
-    feeds, block = tails.copy(), tails.shape[1]
-    tails[:] = 0
-    for row, speaker in enumerate(playing):
+def _overlap(
+    frames: np.ndarray,
+    window: np.ndarray,
+    playing: np.ndarray,
+    count: int,
+    tails: np.ndarray,
+    feeds: np.ndarray,
+) -> None:
+    speakers, block = tails.shape
+    for speaker in range(speakers):
         for n in range(block):
-            feeds[speaker, n] += frames[row, n]
-            tails[speaker, n] = frames[row, block + n]
-    return feeds
+            feeds[speaker, n], tails[speaker, n] = tails[speaker, n], 0
+    for row in range(count):
+        feed, tail, falling, later = (
+            feeds[playing[row]],
+            tails[playing[row]],
+            window[block:],
+            frames[row, block:],
+        )
+        for n in range(block):
+            feed[n] += window[n] * frames[row, n]
+        for n in range(block):
+            tail[n] = falling[n] * later[n]
+
+
+@kernel
+def _add_scaled(density: np.ndarray, scale: float, total: np.ndarray) -> None:
+    for speaker in range(len(total)):
+        for band in range(BANDS):
+            total[speaker, band] += scale * density[speaker, band]
+
+
+@kernel
+def _at_ears(density: np.ndarray, scale: float, gains: np.ndarray) -> np.ndarray:
+    heard = np.zeros(gains.shape[1:])
+    for speaker in range(len(density)):
+        for ear in range(len(heard)):
+            for band in range(BANDS):
+                heard[ear, band] += scale * density[speaker, band] * gains[speaker, ear, band]
+    return heard

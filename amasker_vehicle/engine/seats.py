@@ -35,7 +35,7 @@ class Seats:
         self._twins, self._block_s = twins, timing.block_s
         self._decays = np.array([timing.decay(seconds) for seconds in (0.006, 0.014, 0.011, 3.0)])
         self._level, self._held = np.zeros((2, count, BANDS))
-        self._evidence_db = np.zeros(count)
+        self._excess_db, self._evidence_db = np.zeros((2, count))
         self._step_s, self._at_once_s, self._apart_s = timing.step_s, 0.0, NEVER
         self._spoken_s = np.zeros(count)
         self.silent_s = np.full(count, NEVER)
@@ -45,7 +45,8 @@ class Seats:
 
     @property
     def sole_talker(self) -> int | None:
-        return int(self.speaking.argmax()) if self.speaking.sum() == 1 else None
+        speaking = self.speaking.tolist()
+        return speaking.index(True) if sum(speaking) == 1 else None
 
     @property
     def talking_at_once(self) -> bool:
@@ -53,9 +54,10 @@ class Seats:
         return self._apart_s < AT_ONCE_HOLD_S
 
     def step(self) -> None:
-        self._at_once_s = self._at_once_s + self._step_s if self.speaking.sum() > 1 else 0.0
+        self._at_once_s = self._at_once_s + self._step_s if sum(self.speaking.tolist()) > 1 else 0.0
         self._apart_s = 0.0 if self._at_once_s > AT_ONCE_S else self._apart_s + self._step_s
-        self._spoken_s *= self.trust_voices
+        if not self.trust_voices:
+            self._spoken_s.fill(0)
         self.found |= self._spoken_s > PROOF_OF_OCCUPANT_S
 
     def process(
@@ -65,17 +67,22 @@ class Seats:
 
         `shares` is the separator's (seat, band) estimate of how much is the seat's own speech.
         """
-        excess_db = _excess_db(levels, crosstalk, self._decays, self._level, self._held)
+        _find_excess(levels, crosstalk, self._decays, self._level, self._held, self._excess_db)
         _decide(
-            excess_db, tdoa_scores, shares, self._twins, self._decays, self._block_s, self._evidence_db,
-            self.silent_s, self._spoken_s, self.speaking,
+            self._excess_db, tdoa_scores, shares, self._twins, self._decays, self._block_s,
+            self._evidence_db, self.silent_s, self._spoken_s, self.speaking,
         )  # fmt: skip
 
 
 @kernel
-def _excess_db(
-    levels: np.ndarray, crosstalk: np.ndarray, decays: np.ndarray, level: np.ndarray, held: np.ndarray
-) -> np.ndarray:
+def _find_excess(
+    levels: np.ndarray,
+    crosstalk: np.ndarray,
+    decays: np.ndarray,
+    level: np.ndarray,
+    held: np.ndarray,
+    excess_db: np.ndarray,
+) -> None:
     heard, noise, echo = levels[0], levels[1], levels[2]
     seats = len(heard)
     for seat in range(seats):
@@ -90,7 +97,7 @@ def _excess_db(
                 break
     # In road noise a voice shows in few bands, and those must be enough.
     scale = 1 / (max(telling, FEWEST_BANDS) if telling > 1 else BANDS)
-    excess_db = np.zeros(seats)
+    excess_db.fill(0)
     for seat in range(seats):
         for band in range(BANDS):
             spill = 0.0
@@ -100,7 +107,6 @@ def _excess_db(
             explained += OVER_CROSSTALK * spill
             if level[seat, band] > explained:
                 excess_db[seat] += scale * min(10 * np.log10(level[seat, band] / explained), BAND_LIMIT_DB)
-    return excess_db
 
 
 @kernel

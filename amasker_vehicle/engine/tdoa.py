@@ -7,6 +7,7 @@ masker would drown the talker.
 import itertools
 
 import numpy as np
+from scipy import fft
 
 from ..hearing import propagation
 from ..jit import kernel
@@ -58,12 +59,13 @@ class Tdoa:
             return
         _whiten(bins, noise_power, self.pairs, self._lowest_bin, self._decay, self._cross, self._weights)
         _match(
-            np.fft.irfft(self._cross), self._weights, self._uses, self._reach, self._surveyed, self._leash,
+            fft.irfft(self._cross), self._weights, self._uses, self._reach, self._surveyed, self._leash,
             -1 if sole_talker is None else sole_talker, self.labels, self.scores,
         )  # fmt: skip
 
     def forget(self) -> None:
-        self._cross[:] = self._weights[:] = self.scores[:] = 0
+        for state in (self._cross, self._weights, self.scores):
+            state.fill(0)
 
 
 def _pairs_by_seat(distance_m: np.ndarray, own_microphones: np.ndarray) -> list[set[tuple[int, int]]]:

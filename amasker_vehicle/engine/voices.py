@@ -17,6 +17,7 @@ TWIN_CROSSTALK = 0.63
 CLEAR_OF_OTHERS = 4.0
 LISTENER_WEIGHT = 2.0
 LARGEST_CORRECTION = 10.0
+CORRECTION_STEPS = 4
 
 
 class Voices:
@@ -33,6 +34,7 @@ class Voices:
         self._apart = ~shared[..., None]
         weights = own.any(0) / own.sum(1).dot(own).clip(1) * (1 + (LISTENER_WEIGHT - 1) * own)
         self._anchors = weights / weights.sum(1, keepdims=True)  # listener, microphone
+        self._whole_cabin, self._steps = self._anchors.mean(0), [0] * seats
         self._smear, self._wide_smear = smearing(1.0), smearing(2.0)
         self._decay = np.exp(-timing.step_s / MEMORY_S)
         self._at_microphones = np.zeros(cabin.mouth_to_microphone.shape)
@@ -62,17 +64,22 @@ class Voices:
             self.clear_density,
         )
 
-    def learn(self, talker: int, heard: np.ndarray, floor: np.ndarray, voices: np.ndarray) -> None:
-        """From a step in which this seat spoke, in the bands where it stood clear of the other `voices`."""
-        others = np.einsum("ub,umb->mb", np.maximum(voices, 0) * self._apart[talker], self._to_microphone)
-        correction = _learn(
-            heard, floor, others, self.seat_means[talker], self.own_gain[talker],
-            self._cabin.mouth_to_microphone[talker], self._decay, self._at_microphones[talker],
-            self._expected[talker],
-        )  # fmt: skip
+    def learn(self, speaking: np.ndarray, heard: np.ndarray, floor: np.ndarray, voices: np.ndarray) -> None:
+        """From a step with speech, in the bands where each talker stood clear of the other `voices`."""
+        for talker in speaking.nonzero()[0].tolist():
+            ratios = _learn(
+                heard, floor, voices, self._apart[talker], self._to_microphone, self.seat_means[talker],
+                self.own_gain[talker], self._cabin.mouth_to_microphone[talker], self._decay,
+                self._at_microphones[talker], self._expected[talker],
+            )  # fmt: skip
+            self._steps[talker] += 1
+            if self._steps[talker] % CORRECTION_STEPS == 0:
+                self._correct(talker, np.log(ratios))
+
+    def _correct(self, talker: int, correction: np.ndarray) -> None:
         at_listeners = np.exp(self._anchors @ correction @ self._smear)
         self._to_microphone[talker] = self._cabin.mouth_to_microphone[talker] * np.exp(correction)
-        self.at_source[talker] = np.exp(self._anchors.mean(0) @ correction @ self._smear)
+        self.at_source[talker] = np.exp(self._whole_cabin @ correction @ self._smear)
         self.to_ear[talker] = self._cabin.mouth_to_ear[talker] * at_listeners.repeat(2, 0)
         crosstalk = (self._modelled_crosstalk[talker] + self.seat_means @ correction) @ self._wide_smear
         self.crosstalk[talker] = np.minimum(np.exp(crosstalk), TWIN_CROSSTALK) * self._apart[talker]
@@ -128,7 +135,9 @@ def _attribute(
 def _learn(
     heard: np.ndarray,
     floor: np.ndarray,
-    others: np.ndarray,
+    voices: np.ndarray,
+    apart: np.ndarray,
+    to_microphone: np.ndarray,
     own: np.ndarray,
     own_gain: np.ndarray,
     gain: np.ndarray,
@@ -136,8 +145,14 @@ def _learn(
     at_microphones: np.ndarray,
     at_source: np.ndarray,
 ) -> np.ndarray:
-    """Returns the log of how much more than modelled each microphone hears, next to the talker's own."""
-    correction = np.empty(heard.shape)
+    """Returns how much more than modelled each microphone hears, next to the talker's own."""
+    ratios, others = np.empty(heard.shape), np.zeros(heard.shape)
+    for other in range(len(voices)):
+        for microphone in range(len(own) * apart[other, 0]):
+            for band in range(BANDS):
+                others[microphone, band] += (
+                    max(voices[other, band], 0.0) * to_microphone[other, microphone, band]
+                )
     for band in range(BANDS):
         source = 0.0
         for microphone in range(len(own)):
@@ -153,5 +168,5 @@ def _learn(
             at_microphones[microphone, band] = decay * at_microphones[microphone, band] + weight * seen
             at_source[microphone, band] = decay * at_source[microphone, band] + weight * source
             ratio = (at_microphones[microphone, band] + 2 * doubt) / (at_source[microphone, band] + 2 * doubt)
-            correction[microphone, band] = np.log(min(max(ratio, 1 / LARGEST_CORRECTION), LARGEST_CORRECTION))
-    return correction
+            ratios[microphone, band] = min(max(ratio, 1 / LARGEST_CORRECTION), LARGEST_CORRECTION)
+    return ratios

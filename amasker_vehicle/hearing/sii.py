@@ -29,12 +29,15 @@ def index_from_levels(
 ) -> float:
     """The index for spectrum levels in dB SPL and a hearing threshold in dB HL."""
     spread = np.zeros(BANDS)
-    index = 0.0
+    index, negligible_db = 0.0, noise_db.min() - 30
     for band in range(BANDS):
         masker_db = max(noise_db[band], speech_db[band] - 24)
         slope_db = 0.6 * (masker_db + _BANDWIDTH_DB[band]) - 80
         for above in range(band + 1, BANDS):
-            spread[above] += np.exp(_NEPERS * (masker_db + slope_db * _OCTAVES_ABOVE[band, above]))
+            spread_db = masker_db + slope_db * _OCTAVES_ABOVE[band, above]
+            if spread_db < negligible_db:
+                break
+            spread[above] += np.exp(_NEPERS * spread_db)
         masking_db = np.log(np.exp(_NEPERS * noise_db[band]) + spread[band]) / _NEPERS if band else masker_db
         disturbance_db = max(masking_db, INTERNAL_NOISE_DB[band] + threshold_db[band])
         audibility = min(max((speech_db[band] - disturbance_db + 15) / 30, 0.0), 1.0)
