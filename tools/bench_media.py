@@ -17,7 +17,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from amasker_vehicle.hearing.levels import a_weighting, dba
 from amasker_vehicle.simulation import media
-from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.ride import Scene
 from amasker_vehicle.simulation.script import Turn
 from amasker_vehicle.simulation.sounds import padded_for_fft
@@ -27,7 +26,7 @@ from .media_scenes import Car, text_of
 
 Figures = Iterator[tuple[str, float | WordCount]]
 
-MUSIC_DBA, PROMPT_DBA, TOWN_KPH = 70.0, 65.0, 50.0
+MEDIA_DBA, TOWN_KPH = 70.0, 50.0
 CALLER, REAR, FRONT = "rear_left", ("rear_left", "rear_right"), ("driver", "passenger")
 TURN_S, TAIL_S = 7.5, 0.25
 KINDS = ("mixed", "reference")
@@ -44,7 +43,7 @@ class Bench:
 
     def music(self, car: Car, seconds: float) -> np.ndarray:
         sound = media.read_sound(self.song, car.rate_hz, seconds, start_s=15 + 25 * (car.seed % 4))
-        return media.at_level(car.cabin, car.input("music"), sound, MUSIC_DBA)
+        return media.at_level(car.cabin, car.input("music"), sound, MEDIA_DBA)
 
     def words(self, sound: np.ndarray, turns: Sequence[Turn], rate_hz: int) -> WordCount:
         return self.recogniser.count(
@@ -55,7 +54,7 @@ class Bench:
         for kind in KINDS:
             car = replace(car, kind=kind)
             talk = car.on_line(car.turns("driver", 0, [0, TURN_S])).repeat(2, 1)
-            talk = media.at_level(car.cabin, car.input("music"), talk, MUSIC_DBA)
+            talk = media.at_level(car.cabin, car.input("music"), talk, MEDIA_DBA)
             for title, sound in {"song": self.music(car, 15), "talk": talk}.items():
                 sound, seats = np.pad(sound, [(car.rate_hz, 0), (0, 0)]), car.empty.layout.seat_names
                 scene = Scene(len(sound) / car.rate_hz + 0.5, controls=car.controls(private=seats))
@@ -82,23 +81,23 @@ class Bench:
             yield f"{kind}: SII in the second after", max(heard.sii(CALLER, seat, after) for seat in FRONT)
 
     def prompt(self, car: Car) -> Figures:
-        turns = car.turns("rear_left", 0, [1]) + car.turns("rear_right", 1, [4.5])
+        """It comes in the middle of a sentence, with the maskers at full strength."""
+        first = car.turns("rear_left", 0, [1])
+        turns = first + car.turns("rear_right", 1, [first[0].end_s + 0.2])
         spoken = car.turns("driver", 2, [3])
-        span = spoken[0].start_s, min(spoken[0].end_s, turns[1].end_s)
+        span, lead = (3, min(spoken[0].end_s, turns[1].end_s)), 3 * car.rate_hz
+        scene = Scene(span[1], turns, car.controls(private=REAR), TOWN_KPH)
         for kind in KINDS:
             car = replace(car, kind=kind)
-            lead = round(span[0] * car.rate_hz)
-            sound = media.at_level(car.cabin, car.input("guide"), car.on_line(spoken)[lead:], PROMPT_DBA)
+            sound = media.at_level(car.cabin, car.input("guide"), car.on_line(spoken)[lead:], MEDIA_DBA)
             sound = np.pad(sound, [(lead, 0), (0, 0)])
-            heard, _ = car.ride(
-                Scene(span[1], turns, car.controls(private=REAR), TOWN_KPH), {"media.guide": sound}
-            )
+            heard, _ = car.ride(scene, {"media.guide": sound})
             rest, prompt_pa = car.apart(heard, "guide", sound)
-            noise_pa = heard.noise_pa + rest.playback_pa + sum(heard.speech_pa.values())
-            alone = Recording(
-                heard.layout, (), {"guide": prompt_pa}, 0 * noise_pa, noise_pa, heard.capture, heard.playback
-            )
-            yield f"{kind}: SII at the driver", alone.sii("guide", "driver", span)
+            noise_pa = heard.noise_pa + sum(heard.speech_pa.values())
+            for title, share in {"SII at the driver": 1.0, "the same, 5 dB softer": 10**-0.25}.items():
+                spoken_pa = {"guide": share * prompt_pa}
+                alone = replace(rest, speech_pa=spoken_pa, noise_pa=noise_pa, moments=[])
+                yield f"{kind}: {title}", alone.sii("guide", "driver", span)
 
     def call(self, car: Car) -> Figures:
         far = car.turns(CALLER, 1, [1, 1 + 2 * TURN_S])
@@ -119,27 +118,27 @@ class Bench:
         yield "share of turns that end `private`", float(np.mean(private))
 
     def uplink(self, car: Car) -> Figures:
-        """The caller alone; the driver alone; the two at once; and the caller with the far end."""
-        at_s = 1 + TURN_S * np.arange(4)
-        near, driver = car.turns(CALLER, 0, at_s[[0, 2, 3]]), car.turns("driver", 2, at_s[[1, 2]])
-        far, rate_hz = car.turns(CALLER, 1, at_s[3:]), car.rate_hz
-        scene = Scene(at_s[3] + TURN_S, near + driver, car.controls(call=[CALLER]), TOWN_KPH)
-        line = car.on_line(far)
-        uplink = car.ride(scene, {"call.far_end": line})[1].uplink("call")
-        # The driver talks as loudly as the caller, so the caller's level is what no rejection would give.
-        caller_db = _db(uplink, near[:1], rate_hz)
+        """The driver talks alone, and then at once with the caller."""
+        near, driver = car.turns(CALLER, 0, [1 + TURN_S]), car.turns("driver", 2, [1, 1 + TURN_S])
+        scene = Scene(1 + 2 * TURN_S, near + driver, car.controls(call=[CALLER]), TOWN_KPH)
+        uplink, rate_hz = car.ride(scene, {})[1].uplink("call"), car.rate_hz
+        # The two talk equally loudly, so the caller's level is what no rejection would give.
+        caller_db = _db(uplink, near, rate_hz)
         yield "driver alone, dB under the caller", caller_db - _db(uplink, driver[:1], rate_hz)
-        voice = car.on_line(driver)[:, 0]
-        yield (
-            "driver with the caller, dB under the caller",
-            caller_db - _copy_db(uplink, voice, driver[1], rate_hz),
-        )
-        echo_db = _copy_db(uplink, line[:, 0], far[0], rate_hz)
-        yield "echo with the caller, dB under the far end", _db(line[:, 0], far, rate_hz) - echo_db
+        copy_db = _copy_db(uplink, car.on_line(driver)[:, 0], driver[1], rate_hz)
+        yield "driver with the caller, dB under the caller", caller_db - copy_db
         yield "driver alone", self.words(uplink, driver[:1], rate_hz)
         yield "driver with the caller", self.words(uplink, driver[1:], rate_hz)
-        yield "caller with the driver", self.words(uplink, near[1:2], rate_hz)
-        yield "caller with the far end", self.words(uplink, near[2:], rate_hz)
+        yield "caller with the driver", self.words(uplink, near, rate_hz)
+
+    def double_talk(self, car: Car) -> Figures:
+        """Two rides differ only in the far end's sign, so the caller drops out of their difference."""
+        near, far = car.turns(CALLER, 0, [1]), car.turns(CALLER, 1, [1])
+        scene = Scene(far[0].end_s + TAIL_S, near, car.controls(call=[CALLER]), TOWN_KPH)
+        line = car.on_line(far)
+        one, other = (car.ride(scene, {"call.far_end": sign * line})[1].uplink("call") for sign in (1, -1))
+        echo_db = _copy_db((one - other) / 2, line[:, 0], far[0], car.rate_hz)
+        yield "echo, dB under the far end", _db(line[:, 0], far, car.rate_hz) - echo_db
 
     def cost(self, car: Car) -> Figures:
         scene = Scene(2 * TURN_S, car.turns(CALLER, 0, [TURN_S]), car.controls(call=[CALLER]), TOWN_KPH)
@@ -187,7 +186,7 @@ def _summary(values: Sequence[float | WordCount]) -> str:
 
 
 def main() -> None:
-    cases = ["nobody_speaks", "music_masks", "prompt", "call", "uplink", "cost"]
+    cases = ["nobody_speaks", "music_masks", "prompt", "call", "uplink", "double_talk", "cost"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speech", type=Path, required=True)
     parser.add_argument("--song", type=Path, required=True, help="with vocals, of two minutes or more")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from amasker_vehicle.control.rules import with_switches
 from amasker_vehicle.engine.controls import Controls
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.media import MediaInput
@@ -40,7 +41,7 @@ class Car:
     @cached_property
     def empty(self) -> Cabin:
         """The inputs come on PCMs, so that any layout has room for them."""
-        doors = [part.channel for part in load_layout(self.name).loudspeakers if part.position[2] < 0.5]
+        doors = list(media.door_channels(load_layout(self.name)))
         played_on = f", loudspeakers = {doors}" if doors and self.kind == "mixed" else ""
         inputs = (
             f'{{name = "music", pcm = "music", kind = "{self.kind}"{played_on}}}, '
@@ -81,11 +82,11 @@ class Car:
 
     def controls(self, **switches: Sequence[str]) -> Controls:
         """For each switch, the seats that have it on."""
-        seats = Controls.from_layout(self.empty.layout).seats
-        on = {"private": ()} | switches
-        return Controls(
-            tuple(replace(s, **{key: s.name in names for key, names in on.items()}) for s in seats)
-        )  # type: ignore[arg-type]
+        controls = Controls.from_layout(self.empty.layout)
+        controls = with_switches(controls, self.empty.layout.seat_names, private=False)
+        for switch, names in switches.items():
+            controls = with_switches(controls, names, **{switch: True})
+        return controls
 
     def ride(self, scene: Scene, sounds: dict[str, np.ndarray]) -> tuple[Recording, media.HeadUnit]:
         layout, calibration = self.empty.layout, exact_calibration(self.empty)

@@ -65,8 +65,8 @@ class CabinApi:
         names = self._seats_in_path(request)
         notes = await self._switchboard.change_seats(names, change, request[GRANT])
         status = self._status()
-        if change.private:
-            notes += privacy_notes(self._switchboard.controls, status.seats, names)
+        if change.private or change.call:
+            notes += privacy_notes(self._switchboard.controls.in_effect(), status.seats, names)
             notes += opening_warnings(status.vehicle["openings"])
         if change.focus:
             notes += focus_notes(self._switchboard.controls, status.seats, names)

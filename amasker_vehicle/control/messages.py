@@ -1,11 +1,12 @@
 """What the API takes and gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..engine.status import SeatStatus
+from ..layout.media import Kind, Role
 from ..layout.model import Level, Name, RelayDb
 from ..layout.names import quote
 
@@ -24,6 +25,10 @@ class SeatChange(Strict):
     zone: Name | None = None
     relay: bool | None = None
     relay_db: RelayDb | None = None
+    call: bool | None = Field(
+        None, description="True gives the call to these seats, and takes it from others"
+    )
+    assistant: bool | None = Field(None, description="The same for the voice assistant's uplink")
 
 
 class Acceptance(Strict):
@@ -50,12 +55,31 @@ class Health:
 
 
 @dataclass(frozen=True)
+class MediaStatus:
+    kind: Kind
+    role: Role
+    seats: tuple[str, ...]
+    playing: bool
+    ducked_at: tuple[str, ...]
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class UplinkStatus:
+    open: bool
+    seats: tuple[str, ...]  # whose speech it carries
+    problem: str | None
+
+
+@dataclass(frozen=True)
 class Status:
     seats: dict[str, SeatStatus]
     muted: bool
     warnings: list[str]
     vehicle: dict[str, Any]
     health: Health
+    media: dict[str, MediaStatus] = field(default_factory=dict)
+    uplinks: dict[str, UplinkStatus] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ..engine.controls import Controls, SeatControls
 from ..errors import InputError
 from ..layout.model import SII_LIMITS
 from ..layout.names import find, resolve
+from .media import holders, with_lines_of
 
 
 class UnknownName(InputError):
@@ -19,11 +20,12 @@ def seats_called(controls: Controls, name: str) -> tuple[str, ...]:
     seats = [seat.name for seat in controls.seats]
     if seat := find(name, seats):
         return (seat,)
+    zones = [(seat.zone, seat.name) for seat in (*controls.seats, *controls.in_effect().seats)]
     try:
-        zone = resolve(name, seats + [seat.zone for seat in controls.seats], "seat or zone")
+        wanted = resolve(name, seats + [zone for zone, _ in zones], "seat or zone")
     except InputError as error:
         raise UnknownName(error) from None
-    return tuple(seat.name for seat in controls.seats if seat.zone == zone)
+    return tuple(seat for seat in seats if (wanted, seat) in zones)
 
 
 def zone_called(controls: Controls, name: str, movers: tuple[str, ...]) -> str:
@@ -69,8 +71,15 @@ def joined_by(before: Controls, after: Controls) -> frozenset[str]:
     return frozenset(new.name for old, new in pairs if new.unaccepted - old.unaccepted)
 
 
+def disturbed_by(before: Controls, after: Controls) -> frozenset[str]:
+    """The seats that this change exposes or joins, now or once a call ends, and those whose call it ends."""
+    during_call = exposed_by(with_lines_of(before, after).in_effect(), after.in_effect())
+    hung_up = set(holders(before, "call")) - set(holders(after, "call"))
+    return exposed_by(before, after) | joined_by(before, after) | during_call | hung_up
+
+
 def with_cues(before: Controls, after: Controls) -> Controls:
-    told = exposed_by(before, after) | joined_by(before, after)
+    told = disturbed_by(before, after)
     pairs = zip(before.seats, after.seats, strict=True)
     return replace(after, seats=tuple(replace(new, cues=old.cues + (old.name in told)) for old, new in pairs))
 

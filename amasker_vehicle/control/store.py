@@ -10,7 +10,9 @@ from pydantic import ValidationError
 
 from ..engine.controls import Controls, SeatControls
 from ..files import write_atomically
+from ..layout import ports
 from ..layout.model import Layout, Level, Name, RelayDb
+from .media import LINES
 from .messages import Strict, first_problem
 from .rules import with_switches, zone_mates
 
@@ -30,6 +32,8 @@ class _SavedSeat(Strict):
     level: Level | None = None
     relay: bool | None = None
     relay_db: RelayDb | None = None
+    call: bool | None = None
+    assistant: bool | None = None
 
 
 class _Saved(Strict):
@@ -49,7 +53,7 @@ class Store:
     def __init__(self, folder: Path, layout: Layout, boot_id: str) -> None:
         self._path = folder / "switches.json"
         self._defaults = Controls.from_layout(layout)
-        self._boot_id = boot_id
+        self._boot_id, self._lines = boot_id, ports.uplinks(layout)
         self.warning: str | None = None
 
     def load(self) -> Controls:
@@ -98,6 +102,7 @@ class Store:
         controls = replace(self._defaults, muted=same_boot and saved.muted)
         for name, seat in saved.seats.items():
             kept = seat.model_dump(include=None if same_boot else {"private"}, exclude_none=True)
+            kept |= {line: False for line in LINES if line not in self._lines}
             controls = with_switches(controls, [name], **kept)
         seats = (replace(s, unaccepted=s.unaccepted & zone_mates(controls, s)) for s in controls.seats)
         return replace(controls, seats=tuple(seats))

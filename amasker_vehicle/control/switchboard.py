@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..layout.model import Layout
 from . import rules
 from .access import FULL_ACCESS, Grant
+from .media import LINES, holders, line_notes
 from .messages import SeatChange
 from .notes import newcomer_notes
 from .presets import Preset, with_preset
@@ -44,7 +45,15 @@ class Switchboard:
         switches = change.model_dump(exclude_none=True)
         if change.zone:
             switches["zone"] = rules.zone_called(self.controls, change.zone, names)
-        return await self._apply(rules.with_switches(self.controls, names, **switches), grant)
+        wanted = self.controls
+        for line in filter(switches.get, LINES):
+            if not getattr(self.layout, line):
+                raise Impossible(f"the layout has no [{line}] table, which says where its sound goes")
+            earlier = holders(wanted, line)
+            grant.check_intrusion(earlier)
+            wanted = rules.with_switches(wanted, earlier, **{line: False})
+        notes = await self._apply(rules.with_switches(wanted, names, **switches), grant)
+        return notes + line_notes(self.layout, self.controls, names, change)
 
     async def accept(
         self, names: tuple[str, ...], newcomers: list[str] | None, grant: Grant = FULL_ACCESS
@@ -84,7 +93,7 @@ class Switchboard:
     async def _apply(self, wanted: Controls, grant: Grant) -> list[str]:
         before = self.controls
         after = rules.hold_newcomers(before, wanted)
-        grant.check_intrusion(rules.exposed_by(before, after) | rules.joined_by(before, after))
+        grant.check_intrusion(rules.disturbed_by(before, after))
         self.controls = rules.with_cues(before, after)
         if self.controls != before or self.warnings:
             await asyncio.shield(self._save())  # a client that hangs up must not cancel it

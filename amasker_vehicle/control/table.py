@@ -22,6 +22,7 @@ def status_table(status: dict[str, Any]) -> str:
             lines.append(f"{name} may be hard to hear: {seat['relay_limit']}")
         if not seat["occupied"] and status["vehicle"]["occupied"].get(name) is False:
             lines.append(f"{name} is empty by its seat sensor, so it gets no masker")
+    lines += _media(status)
     lines += [f"warning: {warning}" for warning in status["warnings"]]
     if can := status["health"]["can"]:
         stale = [key for key, signal in can["signals"].items() if not signal["fresh"]]
@@ -43,6 +44,19 @@ def _row(name: str, seat: dict[str, Any]) -> tuple[str, ...]:
         "speaking" if seat["speaking"] else "quiet" if seat["occupied"] else "empty",
         ", ".join(seat["heard_by"]) or "nobody",
     )
+
+
+def _media(status: dict[str, Any]) -> list[str]:
+    lines = []
+    for name, media in status["media"].items():
+        ducked = f", ducked at {', '.join(media['ducked_at'])}" if media["ducked_at"] else ""
+        lines.append(
+            (f"{name} is playing{ducked}" if media["playing"] else f"{name} is silent", media["problem"])
+        )
+    for name, uplink in status["uplinks"].items():
+        state = f"OPEN for {', '.join(uplink['seats'])}" if uplink["open"] else "closed"
+        lines.append((f"the {name}'s uplink is {state}", uplink["problem"]))
+    return [f"{state}: {problem}" if problem else state for state, problem in lines]
 
 
 def _summary(status: dict[str, Any]) -> str:

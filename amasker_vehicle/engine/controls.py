@@ -54,7 +54,7 @@ class Controls:
         while any(seat.zone == zone and not seat.call for seat in self.seats):
             zone += "+"
         seats = (
-            replace(seat, zone=zone, private=True, unaccepted=frozenset())
+            replace(seat, zone=zone, private=True, unaccepted=seat.unaccepted & callers)
             if seat.call
             else replace(seat, unaccepted=seat.unaccepted - callers)
             for seat in self.seats

@@ -31,18 +31,18 @@ class EchoCanceller:
         self._to_first_half, self._to_second_half = map(np.ascontiguousarray, np.split(inverse, 2, 1))
         self._filters = np.zeros((speakers, microphones, parts, 2, bins), np.float32)
         self._flat_filters = self._filters.reshape(speakers, microphones, parts, 2 * bins)
-        self._path_power, self._uncertainty = np.zeros((2, speakers, microphones, bins), np.float32)
+        self.path_power, self._uncertainty = np.zeros((2, speakers, microphones, bins), np.float32)
         self.replace_paths(slice(None), paths)
         power = (self._filters[:own] ** 2).sum(-2) + 1e-12
         profile = (power.sum((0, 1, 3)) / power.sum()) ** 0.7
         self._profile = (profile / profile.sum()).astype(np.float32)
         self._history = np.zeros((speakers, parts, 2, bins), np.float32)
-        self._reference_power = np.zeros((speakers, bins), np.float32)
+        self.reference_power = np.zeros((speakers, bins), np.float32)
         self._references = np.zeros((speakers, 2 * block), np.float32)
         self._silent_blocks = np.full(speakers, parts + 2)
         self._heard_power = np.zeros(microphones)
         self._error_power = np.zeros((microphones, bins), np.float32)
-        self.echoes = np.zeros((speakers, microphones, 2, bins), np.float32)
+        self._echoes = np.zeros((speakers, microphones, 2, bins), np.float32)
         self._echo = np.zeros((microphones, 2, bins), np.float32)
         self._blocks = 0
         self._drift, self._error_decay = DRIFT_PER_S * timing.block_s, timing.decay(ERROR_S)
@@ -62,30 +62,31 @@ class EchoCanceller:
         """How far under the echo the filter expects its leftover to be, or None if nothing plays."""
         if not self.residual.any():
             return None
-        echo = (self._path_power * self._reference_power[:, None]).sum()
+        echo = (self.path_power * self.reference_power[:, None]).sum()
         return float(10 * np.log10(0.5 * echo / self.residual.sum()))
 
     def start_again(self, paths: np.ndarray) -> None:
         """Drop what has been learned, for paths of the same shape as the first."""
         self._load(slice(None), paths)
-        self._uncertainty[:] = FIRST_UNCERTAINTY * self._path_power
+        self._uncertainty[:] = FIRST_UNCERTAINTY * self.path_power
         self.fit.forget()
 
     def replace_paths(self, rows: slice, paths: np.ndarray) -> None:
         """For rows that now stand for other sources."""
         self._load(rows, paths)
         power = (self._filters[rows] ** 2).sum((2, 3)) + 1e-12
-        self.expect(rows, 0.5 * (power + power.mean(1, keepdims=True)))
-        self._uncertainty[rows] = FIRST_UNCERTAINTY * self._path_power[rows]
+        self.path_power[rows] = 0.5 * (power + power.mean(1, keepdims=True))
+        self._uncertainty[rows] = FIRST_UNCERTAINTY * self.path_power[rows]
 
     def learn_afresh(self, rows: slice, power: np.ndarray) -> None:
         """For paths of which only a (microphone, bin) power is known."""
         self._filters[rows] = 0
-        self._path_power[rows] = self._uncertainty[rows] = power
+        self.path_power[rows] = self._uncertainty[rows] = power
 
-    def expect(self, rows: slice, power: np.ndarray) -> None:
-        """Say how strong these paths are, which sets how far they may drift."""
-        self._path_power[rows] = power
+    def expect(self, rows: slice, power: np.ndarray, unknown: float) -> None:
+        """Say how strong these paths are, and what share of that is at least still to be learned."""
+        self.path_power[rows] = power
+        self._uncertainty[rows] = np.maximum(self._uncertainty[rows], unknown * self.path_power[rows])
 
     def path_powers(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """(row, microphone, bin): the power of the paths as learned, and of their likely error."""
@@ -95,7 +96,7 @@ class EchoCanceller:
 
     def media_echo(self) -> np.ndarray:
         """The (microphone, sample) echo of the media in the last block."""
-        echo = self.echoes[self._own :][self.playing[self._own :]].sum(0)
+        echo = self._echoes[self._own :][self.playing[self._own :]].sum(0)
         return echo.reshape(len(echo), -1) @ self._to_second_half
 
     def mark(self) -> None:
@@ -113,22 +114,22 @@ class EchoCanceller:
         parts = len(self._profile)
         playing = echo_kernels.take_references(references, self._references, self._silent_blocks, parts)
         if not len(playing):
-            self.residual[:] = 0
+            self.residual[:] = self.reference_power[:] = 0
             self.fit.forget()
             return heard
         self._blocks += 1
         newest = -self._blocks % parts
         echo_kernels.predict(
             self._references[playing] @ self._forward, playing, newest, self._history, self._filters,
-            self._profile, self._reference_power, self.echoes, self._echo,
+            self._profile, self.reference_power, self._echoes, self._echo,
         )  # fmt: skip
         cleaned = self._echo.reshape(len(heard), -1) @ self._to_second_half
         echo_kernels.subtract(heard, self._error_decay, self._heard_power, cleaned)
         errors = (cleaned @ self._from_second_half).reshape(self._echo.shape)
-        self.fit.process(errors, self.echoes, playing, self._error_power)
+        self.fit.process(errors, self._echoes, playing, self._error_power)
         echo_kernels.adapt(
-            errors, playing, newest, self._history, self._filters, self._profile, self._reference_power,
-            self._uncertainty, self._path_power, self.fit.misfit, self._drift * self.drift_boost,
+            errors, playing, newest, self._history, self._filters, self._profile, self.reference_power,
+            self._uncertainty, self.path_power, self.fit.misfit, self._drift * self.drift_boost,
             self._error_power, self._error_decay, self.residual,
         )  # fmt: skip
         # Cut off what has wrapped round in the filters. One partition a block, in turn, is enough.

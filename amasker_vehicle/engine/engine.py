@@ -117,8 +117,8 @@ class Engine:
     def _play(self, speech: np.ndarray) -> np.ndarray:
         loop, planning, output, media = self._loop, self._planning, self._output, self._media
         paused, muted = not loop.may_play or self._yielding is not None, self._controls.muted
-        far_feeds = far_need = None
-        if media and (far_end := self._lines.far_end):
+        far_end, far_feeds, far_need = self._lines.far_end, None, None
+        if media and far_end:
             unmasked = paused or muted or media.priorities.obstacle(planning.far_aim_sii) is not None
             far_feeds, far_need = self._lines.play(
                 media.far_end, unmasked or media.priorities.ducks(self._in_call)
@@ -131,7 +131,7 @@ class Engine:
         planning.renderer.count_as_played(output.gain)
         loop.play(feeds)
         if media:
-            media.play(playback, None if far_feeds is None else far_end.played * output.far_end_gains)
+            media.play(playback, far_end.played * output.far_end_gains if far_end else None)
         return playback
 
     @property

@@ -46,7 +46,7 @@ class Output:
     ) -> np.ndarray:
         """Finish (loudspeaker, sample) feeds in place, and return the card's (frame, channel) period.
 
-        `room_pa2` is what media leave of the caps. The far end's feeds are played too, but kept out of `feeds`.
+        `room_pa2` is what media leave of the caps. The far end is played too, but kept out of `feeds`.
         """
         self._fader.apply(feeds, not paused)
         self.cues.add_to(feeds)

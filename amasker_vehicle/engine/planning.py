@@ -71,7 +71,7 @@ class Planning:
         self._probe = Probe(2 * seats, timing)
         self._media, self._relay_fader = media, Fader(timing)
         # Road noise, masker and media at each ear, over the last step. Claims rest on the sure cover, which
-        # counts media only where they stood in for a masker: a loud beat does not hide the words between beats.
+        # counts media only where they stood in for a masker: a loud beat hides no word between beats.
         self.cover = self.sure_cover = road.density
         self.media_density = np.zeros_like(road.density)
         self.far_aim_sii = np.zeros(2 * seats)  # by ear

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from . import ports
+from .media import Port
 from .model import SII_LIMITS, Layout, Seat, Transducer
 
 
@@ -15,8 +17,8 @@ def explain(layout: Layout) -> str:
     for zone in zones:
         lines += ["", f"Zone {zone}"]
         lines += [line for seat in layout.seats if seat.zone == zone for line in _seat(layout, seat)]
-    for paragraph in (_card(layout), _masking(layout)):
-        lines += ["", *paragraph]
+    for paragraph in (_card(layout), _media(layout), _masking(layout)):
+        lines += ["", *sentences] if (sentences := list(paragraph)) else []
     return "\n".join(lines)
 
 
@@ -60,7 +62,8 @@ def _card(layout: Layout) -> Iterator[str]:
         f"It captures {_count(audio.capture_channels, 'channel')} from {audio.capture!r} "
         f"and plays {audio.playback_channels} to {audio.playback!r}."
     )
-    if spare := sorted(set(range(audio.capture_channels)) - {part.channel for part in layout.microphones}):
+    used = {part.channel for part in layout.microphones}.union(*ports.input_columns(layout).values())
+    if spare := sorted(set(range(audio.capture_channels)) - used):
         yield f"`calibrate --ears` can use the spare capture {_channels(spare)}."
     else:
         yield "No capture channel is spare, so `calibrate --ears` has to borrow a microphone's."
@@ -68,6 +71,25 @@ def _card(layout: Layout) -> Iterator[str]:
         yield "The microphones' sensitivity is not given, so `calibrate` must find it before privacy works."
     else:
         yield f"The microphones reach full scale at {audio.microphone_full_scale_db_spl:g} dB SPL."
+
+
+def _media(layout: Layout) -> Iterator[str]:
+    for media in layout.media:
+        source = f"{media.name} ({media.role}) comes from {_port(media, 'capture')}"
+        if media.kind == "mixed":
+            yield f"{source}, and is mixed to playback {_channels(list(ports.pans(layout, media)))}."
+        else:
+            yield f"{source}, as a reference for what the head unit plays."
+        if media.role != "media":
+            yield f"  While it sounds, maskers, relays and media are ducked at {in_words(media.seats)}."
+    if layout.call:
+        yield f"A call's far end comes from {_port(layout.call.far_end, 'capture')}."
+    for name, port in ports.uplinks(layout).items():
+        yield f"The {name}'s uplink goes to {_port(port, 'playback')}, after `{name} SEAT on`."
+
+
+def _port(port: Port, side: str) -> str:
+    return f"{_channels(port.channels)} of {port.pcm!r}" if port.pcm else f"{side} {_channels(port.channels)}"
 
 
 def _masking(layout: Layout) -> Iterator[str]:

@@ -28,6 +28,12 @@ def uplinks(layout: Layout) -> dict[str, Port]:
     return {name: table.uplink for name, table in tables.items() if table}
 
 
+def pcms(layout: Layout) -> dict[str, tuple[str, tuple[int, ...]]]:
+    """The name and channels of each port that is not on the card."""
+    every = inputs(layout) | uplinks(layout)
+    return {key: (port.pcm, port.channels) for key, port in every.items() if port.pcm}
+
+
 def input_columns(layout: Layout) -> dict[str, list[int]]:
     """In a captured period, the channels of other PCMs follow the card's."""
     extra = count(layout.audio.capture_channels)

@@ -14,6 +14,8 @@ from .road_memory import RoadMemory
 from .settings import Settings
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..engine.engine import Engine
     from .recording.recorder import RecordedEngine
 
@@ -41,6 +43,11 @@ class Engines:
     @property
     def recording(self) -> bool:
         return self._recorded is not None and not self._recorded.ended
+
+    @property
+    def uplinks(self) -> "dict[str, np.ndarray]":
+        """For the audio thread."""
+        return self._engine.uplinks if self._engine else {}
 
     def start(self) -> None:
         from ..engine.engine import Engine  # only now, so that the socket answers while numba loads
@@ -112,10 +119,10 @@ class Engines:
         except OSError as error:
             raise Impossible(f"cannot record to {folder}: {error.strerror}") from None
         assert isinstance(engine, RecordedEngine)
-        self._recorded = engine
+        self._recorded, far_end = engine, ", and any call," if self._settings.layout.call else ""
         self._recording_warning = (
-            f"every microphone is being recorded to {folder}, up to {engine.limit_bytes // 2**20} MiB; "
-            "`amasker-vehicle record off` stops it"
+            f"every microphone{far_end} is being recorded to {folder}, "
+            f"up to {engine.limit_bytes // 2**20} MiB; `amasker-vehicle record off` stops it"
         )
         log.warning("%s", self._recording_warning)
 

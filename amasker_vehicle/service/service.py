@@ -5,15 +5,17 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..audio.device import Device
 from ..audio.realtime import enter_realtime, release_spare_memory
 from ..control.api import CabinApi
 from ..control.endpoint import Endpoint
 from ..control.gates import UnixGate
+from ..control.media import media_statuses, uplink_statuses
 from ..control.messages import Status
 from ..control.openapi import with_description
 from ..control.server import serving
@@ -23,6 +25,7 @@ from ..control.tcp import Tcp, page_url
 from ..control.unix_socket import control_socket
 from ..engine.controls import Controls
 from ..engine.status import seat_statuses
+from ..layout import ports
 from ..vehicle.feed import state_json
 from . import systemd
 from .audio_loop import AudioLoop
@@ -33,6 +36,9 @@ from .gaps import Gaps, GapSelector
 from .recording.api import recording_endpoint
 from .settings import Settings
 from .vehicle_links import VehicleLink, press
+
+if TYPE_CHECKING:
+    from ..audio.side_pcms import WithPcms
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +69,12 @@ def run_service(
         gaps = Gaps(layout.audio.period_frames / layout.audio.rate)
         thread = stack.enter_context(ControlThread(GapSelector(gaps)))
         switchboard = Switchboard(layout, Store(state, layout, current_boot_id()))
-        service = _Service(settings, state, switchboard, device, vehicle, thread, gaps)
+        pcms = None
+        if ports.pcms(layout):
+            from ..audio.side_pcms import WithPcms  # needs the alsa extra
+
+            device = pcms = stack.enter_context(closing(WithPcms(device, layout)))
+        service = _Service(settings, state, switchboard, device, pcms, vehicle, thread, gaps)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: service.audio.stop())
         if reload:
@@ -88,11 +99,12 @@ class _Service:
         state: Path,
         switchboard: Switchboard,
         device: Device,
+        pcms: "WithPcms | None",
         vehicle: VehicleLink,
         thread: ControlThread,
         gaps: Gaps,
     ) -> None:
-        self._live = device.live
+        self._live, self._pcms = device.live, pcms
         self._switchboard, self._vehicle, self._thread = switchboard, vehicle, thread
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
         self.engines = Engines(settings, state, self.audio, switchboard)
@@ -122,10 +134,13 @@ class _Service:
     def status(self) -> Status:
         controls = replace(self._switchboard.controls, vehicle=self._vehicle.state)
         health = self.audio.health(self._vehicle.health())
-        seats = seat_statuses(self._switchboard.layout, controls, self.audio.report, health.not_playing)
+        layout, report = self._switchboard.layout, self.audio.report
+        seats = seat_statuses(layout, controls, report, health.not_playing)
         warnings = self.engines.warnings + self._switchboard.warnings
         warnings += [self._vehicle.failure] if self._vehicle.failure else []
-        return Status(seats, controls.muted, warnings, state_json(controls.vehicle), health)
+        problems = self._pcms.problems if self._pcms else {}
+        media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)
+        return Status(seats, controls.muted, warnings, state_json(controls.vehicle), health, media, uplinks)
 
     def _summary(self) -> str:
         not_playing = self.audio.health(None).not_playing
@@ -140,6 +155,8 @@ class _Service:
         return self._merged
 
     def _after_write(self, audio_s: float) -> None:
+        if self._pcms:
+            self._pcms.send(self.engines.uplinks)
         for button in self._vehicle.advance(audio_s):
             pressed = self._thread.start(press(self._switchboard, button))
             if not self._live:

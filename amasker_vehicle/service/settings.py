@@ -6,6 +6,7 @@ from pathlib import Path
 from ..calibration.file import load_calibration, load_record
 from ..calibration.model import Calibration
 from ..errors import InputError
+from ..layout import ports
 from ..layout.model import Layout
 
 
@@ -36,4 +37,6 @@ def _fixed_parts(layout: Layout) -> dict[str, object]:
     return {f"audio.{key}": value for key, value in card.items()} | {
         "the seats' names": layout.seat_names,
         "[vehicle]": layout.vehicle,
+        "the media's PCMs": list(ports.pcms(layout).items()),
+        "the uplinks": ports.uplinks(layout),
     }

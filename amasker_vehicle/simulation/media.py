@@ -1,5 +1,6 @@
-"""A head unit for the simulated car: it feeds the media inputs, plays the references and takes the uplinks."""
+"""A head unit for the simulated car: it feeds the inputs, plays the references and takes the uplinks."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -87,8 +88,21 @@ def read_sound(path: Path, rate_hz: int, seconds: float, start_s: float = 0.0) -
     return soxr.resample(sound[:, [0, min(1, sound.shape[1] - 1)]], file_rate_hz, rate_hz)
 
 
+def door_channels(layout: Layout) -> tuple[int, ...]:
+    return tuple(
+        part.channel
+        for part in layout.loudspeakers
+        if all(math.dist(part.position, seat.head) > ports.HEADREST_M for seat in layout.seats)
+    )
+
+
 def feeds(layout: Layout, media: MediaInput, sound: np.ndarray) -> np.ndarray:
-    """(frame, playback channel): this input as it is played when nothing ducks it."""
+    """(frame, playback channel): this input as it is played when nothing ducks it.
+
+    The head unit plays its own music through the doors, where the layout has any.
+    """
+    if media.kind == "reference" and media.role == "media":
+        media = media.model_copy(update={"loudspeakers": door_channels(layout)})
     result = np.zeros((len(sound), layout.audio.playback_channels), np.float32)
     sides = {1: sound[:, 0], -1: sound[:, -1], 0: sound.mean(1)}
     for channel, pan in ports.pans(layout, media).items():
@@ -97,7 +111,7 @@ def feeds(layout: Layout, media: MediaInput, sound: np.ndarray) -> np.ndarray:
 
 
 def at_ears(cabin: Cabin, playback: np.ndarray) -> np.ndarray:
-    """(seat, ear, frame) pascals for a part of a ride's (frame, channel) playback, at the ride's own times."""
+    """(seat, ear, frame) pascals for a part of a ride's (frame, channel) playback, at the ride's times."""
     paths, delay = cabin.loudspeaker_paths().ears, usual_loop_delay_frames(cabin.layout)
     points = padded_for_fft(np.zeros(delay + len(playback) + paths.shape[-1])).shape[-1]
     total = np.zeros((*paths.shape[1:-1], points // 2 + 1), np.complex64)

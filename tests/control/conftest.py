@@ -7,6 +7,7 @@ import pytest
 
 from amasker_vehicle.control.api import CabinApi
 from amasker_vehicle.control.gates import UnixGate
+from amasker_vehicle.control.media import media_statuses, uplink_statuses
 from amasker_vehicle.control.messages import Health, Status
 from amasker_vehicle.control.openapi import with_description
 from amasker_vehicle.control.server import serving
@@ -48,8 +49,8 @@ def token_file(folder, text=TOKEN_FILE):
 class Api:
     """The real server and switches on both sockets. The test stands in for the engine's measurements."""
 
-    def __init__(self, stack, folder, layout_name, tokens, host_names):
-        self.layout = load_layout(layout_name)
+    def __init__(self, stack, folder, layout_name, tokens, host_names, settings):
+        self.layout = load_layout(layout_name, settings)
         self.switchboard = Switchboard(self.layout, Store(folder / "state", self.layout, "boot"))
         self.vehicle = VehicleState()
         self.hear()
@@ -72,7 +73,10 @@ class Api:
         controls = replace(self.switchboard.controls, vehicle=self.vehicle)
         seats = seat_statuses(self.layout, controls, self.report)
         health = Health(None, 0.0, 0.0, 1, 0, 0.0, None, None)
-        return Status(seats, controls.muted, self.switchboard.warnings, state_json(self.vehicle), health)
+        parts = media_statuses(self.layout, self.report, {}), uplink_statuses(self.layout, controls, {})
+        return Status(
+            seats, controls.muted, self.switchboard.warnings, state_json(self.vehicle), health, *parts
+        )
 
     def seat(self, name):
         return self.switchboard.controls.seats[self.layout.seat_names.index(name)]
@@ -90,7 +94,9 @@ class Api:
 @pytest.fixture
 def start_api(tmp_path):
     with ExitStack() as stack:
-        yield lambda layout="sedan", tokens=False, hosts=(): Api(stack, tmp_path, layout, tokens, hosts)
+        yield lambda layout="sedan", tokens=False, hosts=(), settings=(): Api(
+            stack, tmp_path, layout, tokens, hosts, settings
+        )
 
 
 @pytest.fixture

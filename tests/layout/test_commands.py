@@ -29,6 +29,12 @@ def test_check_warns_of_door_loudspeakers(cli):
     assert "Warning: No loudspeaker is within" in cli("check", "doors").stdout
 
 
+def test_check_refuses_a_separation_method_that_the_microphones_cannot_serve(cli):
+    result = cli("check", "pi", "--set", "separation.method=phase-error")
+    assert result.returncode == 2
+    assert "needs two microphones for each seat" in result.stderr
+
+
 def test_check_json_has_every_default(cli):
     layout = json.loads(cli("check", "pi", "--json", "--set", "privacy.level=confidential").stdout)
     assert layout["audio"]["period_frames"] == 192

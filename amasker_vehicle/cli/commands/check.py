@@ -17,6 +17,11 @@ def check(args: argparse.Namespace) -> None:
     from ...layout.explain import explain
 
     layout = layout_from(args)
+    if layout.separation.method != "network":  # that one takes any microphones, so numpy need not be loaded
+        from ...separation.cues import CUES
+        from ...separation.geometry import Geometry
+
+        CUES[layout.separation.method](layout, Geometry(layout, layout.audio.rate / layout.audio.decimation))
     if args.json:
         print(layout.model_dump_json(indent=2, ensure_ascii=True))
         return

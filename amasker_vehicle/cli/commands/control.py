@@ -16,6 +16,8 @@ _SEAT_SWITCHES: dict[str, tuple[str, dict[str, Any], str]] = {
     "focus": ("focus", _ON_OFF, "hide the other zones' speech from a seat"),
     "level": ("level", {"normal": "normal", "confidential": "confidential"}, "set how well a seat is hidden"),
     "occupied": ("occupied", _ON_OFF, "say whether somebody is in a seat"),
+    "call": ("call", _ON_OFF, "give the phone to a seat, as a private zone of its own"),
+    "assistant": ("assistant", _ON_OFF, "let the voice assistant hear a seat"),
 }
 _PRESETS = ("everyone-together", "rows-apart", "rear-private", "all-off")
 _CLEAR_SCREEN = "\x1b[H\x1b[J"

@@ -3,6 +3,8 @@
 import { element, list, sentence, setChildren, setText } from "./words.js";
 
 const SETTINGS = {
+  call: { on: true, off: false },
+  assistant: { on: true, off: false },
   focus: { on: true, off: false },
   level: { on: "confidential", off: "normal" },
   occupied: { on: true, off: false },
@@ -25,6 +27,18 @@ export function showDetails(name, seats, mayBeEmpty, change) {
   }
 }
 
+// `giveCall` is null on a screen that may change only its own seat.
+export function showLines(name, { seats, uplinks }, giveCall) {
+  const lines = document.getElementById("lines");
+  lines.hidden = !Object.keys(uplinks).length;
+  for (const button of lines.children) button.hidden = !uplinks[button.dataset.setting];
+  const { zone, call } = seats[name];
+  const shared = Object.values(seats).filter((seat) => seat.zone === zone).length > 1;
+  const wholeZone = document.getElementById("zone-call");
+  wholeZone.hidden = !(uplinks.call && giveCall && shared && !call);
+  wholeZone.onclick = () => giveCall(zone);
+}
+
 function showRelayVolume(seat, change) {
   setText(document.getElementById("relay-db"), `${seat.relay_db > 0 ? "+" : ""}${seat.relay_db} dB`);
   for (const button of document.querySelectorAll("[data-step]")) {
@@ -44,10 +58,11 @@ function relayNews(name, seats) {
 }
 
 function showZones(name, seats, change) {
-  const others = Object.entries(seats).filter(([other]) => other !== name);
+  const others = Object.entries(seats).filter(([other, seat]) => other !== name && !seat.call);
   const zones = [...new Set(others.map(([, seat]) => seat.zone))];
   const own = zones.includes(seats[name].zone) ? unusedZone(name, seats) : seats[name].zone;
   const group = document.getElementById("zones");
+  group.hidden = document.getElementById("zones-title").hidden = seats[name].call;
   setChildren(group, [...zones.map(sentence), "Nobody"], (label) => element("button", label));
   [...zones, own].forEach((zone, index) => {
     group.children[index].ariaPressed = zone === seats[name].zone;

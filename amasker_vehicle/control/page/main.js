@@ -1,7 +1,7 @@
 // Shows only what the service has said. A tap asks for a change and never assumes it.
 
 import { follow, request, seatRoute } from "./api.js";
-import { showDetails } from "./details.js";
+import { showDetails, showLines } from "./details.js";
 import { showNotes, showNotices, showTrouble } from "./notices.js";
 import { drawSeats, focusSettingsButton, showSeats } from "./seats.js";
 import { offerSimulation } from "./simulation.js";
@@ -29,6 +29,10 @@ function accept(hosts, newcomers) {
   for (const host of hosts) ask("POST", `${seatRoute(host)}/accept`, { newcomers });
 }
 
+function closeUplink(line, names) {
+  for (const name of names) changeSeat(name, { [line]: false });
+}
+
 function openDetails(name) {
   const before = opened;
   opened = name === before || !status ? null : name;
@@ -46,7 +50,7 @@ function summary() {
 
 function show() {
   showSeats(status?.seats, status?.vehicle.occupied, opened);
-  showNotices(status, mayChange, accept);
+  showNotices(status, mayChange, accept, closeUplink);
   setText(byId("summary"), summary());
   byId("mute").ariaChecked = Boolean(status?.muted);
   setText(byId("mute").lastElementChild, status?.muted ? "Muted" : "Mute");
@@ -54,6 +58,7 @@ function show() {
   byId("details").hidden = opened === null;
   if (opened === null) return;
   const mayBeEmpty = cabin.token_seat === null && !cabin.seats.find((seat) => seat.name === opened).driver;
+  showLines(opened, status, cabin.token_seat === null ? (zone) => changeSeat(zone, { call: true }) : null);
   showDetails(opened, status.seats, mayBeEmpty, (change) => {
     changeSeat(opened, change);
     if ("zone" in change) openDetails(null); // back to the cabin, where a private seat may have to agree

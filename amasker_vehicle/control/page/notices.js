@@ -4,6 +4,10 @@ import { element, list, sentence, setChildren, setText } from "./words.js";
 
 const NOTE_MS = 8000;
 const TITLES = { partial: "partly private", exposed: "not private" };
+const LINES = {
+  call: { title: "In a call", hearer: "The far end", close: "End call" },
+  assistant: { title: "Assistant listening", hearer: "The assistant", close: "Stop listening" },
+};
 
 let noteTimer;
 
@@ -15,12 +19,15 @@ function notice({ kind, title, text }) {
   return node;
 }
 
-export function showNotices(status, mayChange, accept) {
+export function showNotices(status, mayChange, accept, closeUplink) {
   const seats = Object.entries(status?.seats ?? {});
-  const items = [...newcomers(seats, mayChange), ...reasons(seats), ...warnings(status)];
+  const items = [...newcomers(seats, mayChange), ...reasons(seats), ...uplinks(status, mayChange), ...warnings(status)];
   setChildren(document.getElementById("notices"), items, (item) => {
     const node = notice(item);
     if (item.hosts?.length) node.append(element("button", "Let in", { onclick: () => accept(item.hosts, item.guests) }));
+    if (item.closable?.length) {
+      node.append(element("button", LINES[item.line].close, { onclick: () => closeUplink(item.line, item.closable) }));
+    }
     return node;
   });
 }
@@ -50,6 +57,17 @@ function reasons(seats) {
     kind: seat.privacy,
     title: `${list(names)}: ${TITLES[seat.privacy]}`,
     text: sentence(seat.reason),
+  }));
+}
+
+function uplinks(status, mayChange) {
+  const open = Object.entries(status?.uplinks ?? {}).filter(([, uplink]) => uplink.open);
+  return open.map(([line, { seats, problem }]) => ({
+    kind: problem ? "partial" : "off",
+    title: LINES[line].title,
+    text: problem ? `Open for ${list(seats)}, but: ${problem}` : `${LINES[line].hearer} hears ${list(seats)}.`,
+    line,
+    closable: seats.filter(mayChange),
   }));
 }
 

@@ -79,6 +79,8 @@ function colourZones(zones) {
 function explanation(seat, sensed) {
   if (seat.reason) return sentence(seat.reason);
   if (!seat.occupied && sensed === false) return "Its sensor finds nobody";
+  if (seat.assistant) return "Heard by the assistant";
+  if (seat.call) return `Heard by ${list(["the far end", ...seat.heard_by])}`;
   if (seat.private) return seat.heard_by.length ? `Heard by ${list(seat.heard_by)}` : "Heard by nobody";
   return seat.focus ? "Focus on" : "";
 }

@@ -18,7 +18,10 @@ from .mixer import Mixer
 HISS = 10 ** (-78 / 10)  # of full scale: an idle input keeps no row busy
 LONGEST_DELAY_S = 0.5  # beyond the calibrated one
 # The canceller is too sure of itself with music, whose next note may fall where it has learned nothing.
-LEFT_OVER, LEFT_OVER_S = 0.02, 0.03
+# Low notes also ring for longer than its filters, and cymbals fold back into the top of the engine's band.
+LEFT_OVER_HZ = (375, 625, 1250, 6900, 7100)  # at a rate of 16 kHz
+LEFT_OVER = (0.2, 0.03, 0.01, 0.01, 2.0)
+LEFT_OVER_S = 0.03
 
 
 def rows_needed(layout: Layout) -> int:
@@ -39,11 +42,13 @@ class Echoes:
         at_seat = mixer.seat_of_speaker == np.arange(len(layout.seats))[:, None]
         self._routes = np.concatenate([routes, (routes[:, None] * at_seat).reshape(-1, self.first)])
         self.far_end_taps = np.zeros((self.first, 1), np.float32)
-        self._used = self._routes.any(1)
+        self._used = np.abs(self._routes).sum(1) > 0
         self._played = np.zeros((rows_needed(layout), timing.block), np.float32)
         taped_s = calibration.loop_delay_frames / layout.audio.rate + LONGEST_DELAY_S
         self._tape = Tape(len(self._played), timing.blocks(taped_s), timing.block)
         self._decay = timing.decay(LEFT_OVER_S)
+        hz = np.linspace(0, 8000, timing.block + 1)
+        self._left_over = np.interp(hz, LEFT_OVER_HZ, LEFT_OVER).astype(np.float32)
         self._held = np.zeros((len(layout.microphones), timing.block + 1), np.float32)
         self.residual = np.zeros_like(self._held)  # as the canceller's, with that margin
 
@@ -71,12 +76,13 @@ class Echoes:
 
     def allow_for(self, echo: EchoCanceller) -> None:
         _left_over(
-            echo.echoes, echo.playing, self.first, self._decay, echo.residual, self._held, self.residual
-        )
+            echo.path_power, echo.reference_power, self.first, self._left_over, self._decay, echo.residual,
+            self._held, self.residual,
+        )  # fmt: skip
 
 
 def _band_limited(paths: np.ndarray, decimation: int) -> np.ndarray:
-    """At the engine's rate, for each lateness in frames. Media and echo pass one downsampler, so it drops out."""
+    """At the engine's rate, by lateness in frames. Media and echo pass one downsampler, so it drops out."""
     points = 2 ** int(np.ceil(np.log2(paths.shape[-1] / decimation + 64)))
     spectra = np.fft.rfft(paths, points * decimation)[..., : points // 2 + 1]
     turns = np.exp(-2j * np.pi * np.arange(points // 2 + 1) / (points * decimation))
@@ -108,9 +114,10 @@ def _as_played(block: np.ndarray, gains: np.ndarray, used: np.ndarray, played: n
 
 @kernel
 def _left_over(
-    echoes: np.ndarray,
-    playing: np.ndarray,
+    path_power: np.ndarray,
+    reference_power: np.ndarray,
     first: int,
+    shares: np.ndarray,
     decay: float,
     expected: np.ndarray,
     held: np.ndarray,
@@ -121,10 +128,10 @@ def _left_over(
     for microphone in range(microphones):
         for k in range(bins):
             power[k] = 1e-20
-        for row in range(first, len(playing)):
-            for k in range(bins if playing[row] else 0):
-                power[k] += echoes[row, microphone, 0, k] ** 2 + echoes[row, microphone, 1, k] ** 2
+        for row in range(first, len(path_power)):
+            for k in range(bins if reference_power[row, 1] else 0):
+                power[k] += path_power[row, microphone, k] * reference_power[row, k]
         for k in range(bins):
-            # An echo's spectrum spans two blocks, and the residual's one.
-            held[microphone, k] = max(np.float32(0.5 * LEFT_OVER) * power[k], decay * held[microphone, k])
+            # A reference's spectrum spans two blocks, and the residual's one.
+            held[microphone, k] = max(np.float32(0.5) * shares[k] * power[k], decay * held[microphone, k])
             residual[microphone, k] = expected[microphone, k] + held[microphone, k]

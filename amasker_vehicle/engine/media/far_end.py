@@ -25,7 +25,7 @@ from .inputs import NEVER_S
 from .route import Route
 
 LEAD_S = 0.016
-SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(60.0) ** 2, 10**0.6, 0.1  # at the caller's ear
+SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**0.9, 0.1  # at the caller's ear
 LEVEL_S = 1.0
 SPEECH_SHAPE = NORMAL_SPEECH_DENSITY * A_WEIGHTED_WIDTHS_HZ / (NORMAL_SPEECH_DENSITY @ A_WEIGHTED_WIDTHS_HZ)
 

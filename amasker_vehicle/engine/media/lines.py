@@ -68,7 +68,7 @@ class Lines:
         return self.far_end.process(sound, down if self._loop.may_play and not self._loop.mismatch else 0.0)
 
     def send(self, speech: np.ndarray, residual: np.ndarray, playback: np.ndarray) -> None:
-        """With the card's channels out of order, an uplink could be the wrong seat's, or reach a loudspeaker."""
+        """With the channels out of order, an uplink could be the wrong seat's, or reach a loudspeaker."""
         silent_s, self.periods = self._listening.seats.silent_s, {}
         for name, uplink in () if self._loop.rotated else self.open.items():
             self.periods[name] = uplink.process(speech, residual, silent_s)
@@ -84,7 +84,7 @@ class Lines:
         return self.far_end.take_jobs()
 
     def watch(self, seats: Iterable[SeatStatus], elapsed_s: float) -> None:
-        """Turn the far end down while the call is not private. That may end the lapse, so it is held a while."""
+        """Turn the far end down while the call is not private. That may end the lapse, so it is held."""
         down = min((TURNED_DOWN.get(seat.privacy, 1.0) for seat in seats if seat.call), default=1.0)
         self._lapsed_s = (self._lapsed_s + elapsed_s) * (down < 1)
         self._down_for_s -= elapsed_s

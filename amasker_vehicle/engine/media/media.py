@@ -1,4 +1,4 @@
-"""Music and prompts on their way through one period. The engine has this part only if the layout has media."""
+"""Music and prompts on their way through one period. It exists only if the layout has media."""
 
 from collections.abc import Callable
 
@@ -20,6 +20,11 @@ from .references import References
 
 VERIFY_STEPS = 4
 LEAST_PRIOR = 0.03  # of a reference's first gain, so that a volume that comes back is learned again
+NEW_UNKNOWN, NEW_S = (
+    0.5,
+    2.5,
+)  # a new path is learned one note at a time, for longer than the canceller thinks
+BASS_HZ, BASS = (250, 750), 8.0  # a cabin may lift the low notes this far over the rest
 DEAF = 1e6
 PAUSE_S = 5.0  # after which a conversation is over
 
@@ -35,7 +40,8 @@ class Media:
         self._signals = np.zeros((2 * len(layout.media), timing.block), np.float32)
         self._is_reference = np.repeat([media.kind == "reference" for media in layout.media], 2).astype(bool)
         self._from_card = np.array([not media.pcm for media in layout.media], bool)
-        self._least_priors: dict[int, np.ndarray] = {}
+        self._first_gains: dict[int, np.ndarray] = {}
+        self._bass = np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
         self._steps = 0
         self.learning = False  # no new talker can be noticed, because a reference is not cancelled yet
 
@@ -74,9 +80,8 @@ class Media:
 
     def adopt(self, found: Found, loop: Loop) -> None:
         if self._references.adopt(found):
-            rows = self._rows(found.index)
-            loop.echo.learn_afresh(rows, found.gains[:, None])
-            self._least_priors[found.index] = LEAST_PRIOR * found.gains[:, None]
+            self._first_gains[found.index] = found.gains[:, None] * self._bass
+            loop.echo.learn_afresh(self._rows(found.index), self._first_gains[found.index])
 
     def step(self, loop: Loop) -> list[Callable[[], object]]:
         self._steps += 1
@@ -84,8 +89,10 @@ class Media:
             first = self.echoes.first
             learned, doubt = loop.echo.path_powers(slice(first, first + len(self._signals)))
             self.presence.verify(learned, doubt, trusted=not (loop.wary or loop.fault))
-            for index, least in self._least_priors.items():
-                loop.echo.expect(self._rows(index), np.maximum(learned[2 * index].mean(0), least))
+            for index, gains in self._first_gains.items():
+                new = float(np.exp(-self._references.aligned_s[index] / NEW_S))
+                power = np.maximum(learned[2 * index].mean(0), max(new, LEAST_PRIOR) * gains)
+                loop.echo.expect(self._rows(index), power, NEW_UNKNOWN * new)
         return self._references.step(self.inputs.silent_s)
 
     def obstacle(self, aim_sii: np.ndarray) -> str | None:

@@ -54,7 +54,7 @@ class Presence:
         )  # fmt: skip
 
     def verify(self, learned: np.ndarray, doubt: np.ndarray, trusted: bool) -> None:
-        """Count only what the microphones bear out. Takes the canceller's (signal, microphone, bin) powers."""
+        """Count only what the microphones bear out. Takes (signal, microphone, bin) path powers."""
         most = learned @ self._to_bands @ self._smear
         least = (learned - doubt).clip(0) @ self._to_bands @ self._smear
         mixed = self._to_ear * np.minimum(least.mean(1) / self._to_microphones, 1)[:, None] / self._safety

@@ -27,6 +27,7 @@ class References:
         self._sounded_s = dict.fromkeys(self.indexes, 0.0)
         self._search_at_s = dict.fromkeys(self.indexes, FIRST_SEARCH_S)
         self.delays: dict[int, int] = {}  # by input, once found: in samples
+        self.aligned_s = dict.fromkeys(self.indexes, 0.0)  # of sound since then
         self.late: set[int] = set()  # inputs that arrive after their sound, so that they cannot be cancelled
 
     def take(self, block: np.ndarray, heard: np.ndarray, aligned: np.ndarray) -> None:
@@ -51,7 +52,9 @@ class References:
         jobs: list[Callable[[], object]] = []
         rate_hz = self._timing.rate_hz
         for index in self.indexes:
-            self._sounded_s[index] += self._timing.step_s * (silent_s[index] < SOUNDING_S)
+            if silent_s[index] < SOUNDING_S:
+                self._sounded_s[index] += self._timing.step_s
+                self.aligned_s[index] += self._timing.step_s
             if (sounded_s := self._sounded_s[index]) >= self._search_at_s[index]:
                 eager = index not in self.delays and sounded_s < LEARNING_S
                 self._search_at_s[index] = sounded_s + (EAGER_APART_S if eager else APART_S)
@@ -71,5 +74,5 @@ class References:
         self.late.discard(found.index)
         if found.index in self.delays and 0 <= found.lag_samples - self.delays[found.index] <= lead + slack:
             return False
-        self.delays[found.index] = max(found.lag_samples - lead, 0)
+        self.delays[found.index], self.aligned_s[found.index] = max(found.lag_samples - lead, 0), 0.0
         return True

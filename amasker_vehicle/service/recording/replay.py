@@ -17,6 +17,7 @@ from ...engine.controls import Controls
 from ...engine.engine import Engine, Shed
 from ...engine.road import MEMORY_SHAPE
 from ...errors import InputError
+from ...layout import ports
 from ...layout.model import Layout
 from . import format
 
@@ -58,7 +59,7 @@ class Replay:
                     delivered, shed, checksum = format.PERIOD_HEAD.unpack_from(content)
                     engine.shed = Shed(shed)
                     samples = np.frombuffer(content, "<f4", offset=format.PERIOD_HEAD.size)
-                    capture = samples.reshape(audio.period_frames, audio.capture_channels)
+                    capture = samples.reshape(audio.period_frames, ports.input_width(self.layout))
                 due = [results.popleft() for _ in range(min(delivered, len(results)))]
                 playback = engine.process(capture, controls, due)
                 frames += audio.period_frames

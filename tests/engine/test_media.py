@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from amasker_vehicle.engine.controls import Controls
+from amasker_vehicle.simulation import media
+from amasker_vehicle.simulation.ride import Scene, ride
+
+from .head_unit import RATE_HZ, at_level, band, car_with, drive_with, level_dba, podcast, without
+from .rides import LISTENERS, TALKER, USUAL_CARD, new_engine, setting, talk, worst_sii
+from .talk import switched
+
+MUSIC = 'name="music", pcm="loop"'
+REFERENCE = f'{MUSIC}, kind="reference"'
+
+
+def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale():
+    cabin, calibration = car_with('name="music", channels=[6, 7]', card=USUAL_CARD)
+    engine, controls = new_engine(cabin, calibration), switched(cabin.layout)
+    rng = np.random.default_rng(0)
+    for muted in (False, True):
+        capture = np.zeros((192, 8), np.float32)
+        capture[:, 6:] = rng.uniform(-1, 1, (192, 2))  # white, so up to 24 kHz
+        playback = engine.process(capture, replace(controls, muted=muted))
+        assert np.allclose(playback, np.tile(capture[:, 6:], 4), atol=1e-6)
+    for _ in range(20):
+        capture[:, 6:] = rng.choice([np.nan, np.inf, -1e30, 1e-40, 3.0], (192, 2))
+        assert np.abs(engine.process(capture, controls)).max() <= 1
+    assert np.isfinite(engine.report().echo_removed_db)
+
+
+@pytest.mark.parametrize("source", [MUSIC, REFERENCE])
+def test_a_podcast_is_not_taken_for_a_passenger(source):
+    vehicle = car_with(source)
+    layout = vehicle[0].layout
+    sound = at_level(vehicle, podcast(4).repeat(2, 1), 70)
+    controls = switched(layout, layout.seat_names, private=True)
+    heard, _ = drive_with(vehicle, {"media.music": sound}, 4.5, controls=controls)
+    assert level_dba(heard.playback_pa, 0.5, 4.5) > 68
+    assert level_dba(without(vehicle, heard, sound), 0, 4.5) < 30
+    assert heard.moments[-1].report.media["music"].problem is None
+
+
+def test_music_stands_in_for_masker_and_privacy_holds_when_it_stops():
+    vehicle = car_with(MUSIC)
+    sound = at_level(vehicle, band(3.2), 70)
+    plain, _ = drive_with(vehicle, {}, 3.5, turns=talk(4.5))
+    heard, _ = drive_with(vehicle, {"media.music": sound}, 4.5, turns=talk(4.5))
+    assert level_dba(without(vehicle, heard, sound)[:2], 1.5, 3.5) < level_dba(plain.playback_pa[:2], 1.5, 3.5) - 2
+    assert worst_sii(heard, 1, 3.5) <= 0.20
+    assert worst_sii(heard, 3.5, 4.5) <= 0.25
+
+
+def test_a_reference_that_is_turned_down_no_longer_counts_as_masking():
+    vehicle = car_with(REFERENCE)
+    head_unit = media.HeadUnit(
+        vehicle[0].layout, new_engine(*vehicle), {"media.music": at_level(vehicle, band(6), 76)}
+    )
+    turned_down = [(3.5, lambda _: setattr(head_unit, "volume", 0.0))]
+    heard = ride(*vehicle, Scene(5, talk(5, start_s=2), events=turned_down), head_unit)
+    assert worst_sii(heard, 3.6, 5) <= 0.25
+
+
+def test_music_that_no_loudspeaker_plays_is_no_reason_to_claim_privacy():
+    vehicle = car_with(MUSIC)
+    sounds, dead = {"media.music": at_level(vehicle, band(4), 80)}, [(0, setting("amplifier_gain_db", -60))]
+    heard, _ = drive_with(vehicle, sounds, 4, turns=talk(4, start_s=1), events=dead)
+    assert heard.status(TALKER, 4).privacy == "exposed"
+
+
+def test_loud_music_is_left_alone_and_the_masker_yields_to_the_cap():
+    vehicle = car_with(MUSIC, more=["limits.driver_dba=70", "limits.passenger_dba=70"])
+    hum = np.sin(2 * np.pi * np.arange(3 * RATE_HZ)[:, None] * [310, 400] / RATE_HZ)  # it masks nothing
+    for music_dba, most_dba in ((66, 70), (78, 58)):
+        sound = at_level(vehicle, hum, music_dba)
+        heard, _ = drive_with(vehicle, {"media.music": sound}, 3, turns=talk(3, dba=68))
+        total_or_masker = heard.playback_pa if music_dba < 70 else without(vehicle, heard, sound)
+        assert 45 < level_dba(total_or_masker, 1.5, 3) <= most_dba
+
+
+@pytest.mark.parametrize(("role", "what"), [("navigation", "a navigation prompt"), ("safety", "a safety sound")])
+def test_a_prompt_ducks_masker_and_music_at_its_seat_and_the_talker_is_told(role, what):
+    vehicle = car_with(MUSIC, f'name="prompt", pcm="prompt", channels=0, role="{role}", seats="driver"')
+    layout, prompt = vehicle[0].layout, at_level(vehicle, podcast(1.5, start_s=1.5), 68, 1)
+    sounds = {"media.music": at_level(vehicle, band(6), 62), "media.prompt": prompt}
+    heard, _ = drive_with(vehicle, sounds, 5.5, turns=talk(5.5), controls=Controls.from_layout(layout))
+    rest = without(vehicle, heard, prompt, 1)
+    assert level_dba(rest[0], 1.8, 3) < level_dba(rest[0], 0.7, 1.5) - 8
+    assert level_dba(rest[1], 1.8, 3) > level_dba(rest[1], 0.7, 1.5) - 4
+    assert heard.status(TALKER, 2.5).reason == f"the masker at driver is turned down for {what}"
+    assert heard.moment(2.5).report.media["music"].ducked_at == ("driver",)
+    assert max(heard.sii(TALKER, seat, (4.5, 5.5)) for seat in LISTENERS) <= 0.25
+
+
+def test_music_does_not_fool_the_check_of_a_new_stream():
+    vehicle = car_with(MUSIC)
+    head_unit = media.HeadUnit(
+        vehicle[0].layout, new_engine(*vehicle), {"media.music": at_level(vehicle, band(4, 0), 72)}
+    )
+    head_unit.engine.stream_restarted()
+    heard = ride(*vehicle, Scene(4, talk(4), speed_kph=50), head_unit)
+    assert {moment.report.obstacles[2] for moment in heard.moments} == {None}
+    assert worst_sii(heard, 2, 4) <= 0.20
