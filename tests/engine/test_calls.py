@@ -14,7 +14,8 @@ def test_the_far_end_is_clear_at_the_caller_hidden_elsewhere_and_not_sent_back()
     controls, far_end = switched(vehicle[0].layout, [TALKER], call=True), podcast(3.5)
     # The maskers do not depend on the far end's sign, so two rides take it apart from them.
     (heard, head_unit), (other, _) = (
-        drive_with(vehicle, {"call.far_end": sign * far_end}, 4, controls=controls, speed_kph=50) for sign in (1, -1)
+        drive_with(vehicle, {"call.far_end": sign * far_end}, 4, controls=controls, speed_kph=50)
+        for sign in (1, -1)
     )
     voice_pa = (heard.playback_pa - other.playback_pa) / 2
     parts = replace(heard, speech_pa={"far end": voice_pa}, playback_pa=heard.playback_pa - voice_pa)
@@ -32,7 +33,9 @@ def test_a_lapse_turns_the_far_end_down_and_no_line_level_breaks_the_caps():
     reversing = replace(calling, vehicle=replace(calling.vehicle, reversing=True))
     roar = np.sign(np.random.default_rng(0).normal(size=(5 * RATE_HZ, 1))).astype(np.float32)
     roar *= np.arange(len(roar))[:, None] % 4000 > 1000
-    heard, _ = drive_with(vehicle, {"call.far_end": roar}, 5, controls=lambda s: reversing if s > 3 else calling)
+    heard, _ = drive_with(
+        vehicle, {"call.far_end": roar}, 5, controls=lambda s: reversing if s > 3 else calling
+    )
     assert within_caps(heard)
     assert 40 < level_dba(heard.playback_pa[CALLER], 4.2, 5) < level_dba(heard.playback_pa[CALLER], 2, 3) - 10
     assert heard.status(TALKER, 4).privacy == "exposed"
@@ -45,7 +48,9 @@ def test_an_uplink_carries_its_own_seat_and_only_while_it_is_on():
     off = switched(vehicle[0].layout)
     on = switched(vehicle[0].layout, [TALKER], assistant=True)
     turns = [replace(talk(1, seat="driver", seed=1)[0], longest_s=1.8), talk(3, start_s=2.8)[0]]
-    _, head_unit = drive_with(vehicle, {}, 5.5, turns=turns, controls=lambda s: on if s < 4.8 else off, speed_kph=50)
+    _, head_unit = drive_with(
+        vehicle, {}, 5.5, turns=turns, controls=lambda s: on if s < 4.8 else off, speed_kph=50
+    )
     uplink = head_unit.uplink("assistant")
     assert -32 < level_dba(uplink, 3, 4.8) - 94 < -20  # of full scale
     assert level_dba(uplink, 0.5, 2.5) < level_dba(uplink, 3, 4.8) - 20

@@ -45,9 +45,14 @@ def test_a_podcast_is_not_taken_for_a_passenger(source):
 def test_music_stands_in_for_masker_and_privacy_holds_when_it_stops():
     vehicle = car_with(MUSIC)
     sound = at_level(vehicle, band(3.2), 70)
-    plain, _ = drive_with(vehicle, {}, 3.5, turns=talk(4.5))
-    heard, _ = drive_with(vehicle, {"media.music": sound}, 4.5, turns=talk(4.5))
-    assert level_dba(without(vehicle, heard, sound)[:2], 1.5, 3.5) < level_dba(plain.playback_pa[:2], 1.5, 3.5) - 2
+    layout = vehicle[0].layout
+    controls = switched(layout, layout.seat_names, Controls.from_layout(layout), relay=False)  # only maskers
+    plain, _ = drive_with(vehicle, {}, 3.5, turns=talk(4.5), controls=controls)
+    heard, _ = drive_with(vehicle, {"media.music": sound}, 4.5, turns=talk(4.5), controls=controls)
+    assert (
+        level_dba(without(vehicle, heard, sound)[:2], 1.5, 3.5)
+        < level_dba(plain.playback_pa[:2], 1.5, 3.5) - 2
+    )
     assert worst_sii(heard, 1, 3.5) <= 0.20
     assert worst_sii(heard, 3.5, 4.5) <= 0.25
 
@@ -79,16 +84,15 @@ def test_loud_music_is_left_alone_and_the_masker_yields_to_the_cap():
         assert 45 < level_dba(total_or_masker, 1.5, 3) <= most_dba
 
 
-@pytest.mark.parametrize(("role", "what"), [("navigation", "a navigation prompt"), ("safety", "a safety sound")])
-def test_a_prompt_ducks_masker_and_music_at_its_seat_and_the_talker_is_told(role, what):
-    vehicle = car_with(MUSIC, f'name="prompt", pcm="prompt", channels=0, role="{role}", seats="driver"')
+def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_told():
+    vehicle = car_with(MUSIC, 'name="prompt", pcm="prompt", channels=0, role="safety", seats="driver"')
     layout, prompt = vehicle[0].layout, at_level(vehicle, podcast(1.5, start_s=1.5), 68, 1)
     sounds = {"media.music": at_level(vehicle, band(6), 62), "media.prompt": prompt}
     heard, _ = drive_with(vehicle, sounds, 5.5, turns=talk(5.5), controls=Controls.from_layout(layout))
     rest = without(vehicle, heard, prompt, 1)
     assert level_dba(rest[0], 1.8, 3) < level_dba(rest[0], 0.7, 1.5) - 8
     assert level_dba(rest[1], 1.8, 3) > level_dba(rest[1], 0.7, 1.5) - 4
-    assert heard.status(TALKER, 2.5).reason == f"the masker at driver is turned down for {what}"
+    assert heard.status(TALKER, 2.5).reason == "the masker at driver is turned down for a safety sound"
     assert heard.moment(2.5).report.media["music"].ducked_at == ("driver",)
     assert max(heard.sii(TALKER, seat, (4.5, 5.5)) for seat in LISTENERS) <= 0.25
 

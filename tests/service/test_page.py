@@ -65,6 +65,21 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def test_a_call_is_given_shown_and_ended(start_api, open_page):  # noqa: F811
+    api = start_api(settings=("call.far_end.channels=8", "call.uplink.pcm=up", "assistant.uplink.pcm=voice"))
+    page = open_page(api.url)
+    button(page, "Rear left settings").click()
+    page.get_by_role("switch", name="Call").click()
+    expect(page.locator("#notices")).to_contain_text("The far end hears rear left.")
+    expect(seat(page, "Rear left")).to_be_checked()
+    button(page, "End call").click()
+    button(page, "Give the call to the whole zone").click()
+    expect(page.locator("#notices")).to_contain_text("The far end hears rear left, rear right.")
+    button(page, "End call").click()
+    expect(page.locator("#notices")).to_be_empty()
+    assert not any(each.call or each.private for each in api.switchboard.controls.seats)
+
+
 def test_a_tap_hides_a_talker_and_a_lost_connection_withdraws_the_claim(start_service, open_page, cabin):
     service = start_service("--http", "0")
     page = open_page(eventually(lambda: re.search(r"http://\S+", service.log))[0])

@@ -11,12 +11,13 @@ from ..spectra import Spectra
 from ..timing import Timing
 from .mixer import Mixer
 
-SURE = 0.6  # a note fills less of its band than noise does
-RISE_S, FALL_S = 0.03, 0.006  # of what is counted: a click hides no word, and a gap must be filled at once
+SURE = 0.9
+BORNE_OUT = 0.6  # of the calibrated echo: people absorb the rest, and the canceller has doubts
+RISE_S, FALL_S = 0.016, 0.008  # of what is counted: a click hides no word, and a gap must be filled at once
 LEVEL_S, LEVEL_FALL_S = 0.1, 0.5
 LEAST_ROOM = 0.05  # of a cap, so that a cue can still be played
 # A reference is known only at the microphones. An ear gets at least and at most this share of that.
-LEAST_AT_EAR, MOST_AT_EAR = 0.4, 1.6
+LEAST_AT_EAR, MOST_AT_EAR = 0.6, 1.6
 
 
 class Presence:
@@ -57,7 +58,11 @@ class Presence:
         """Count only what the microphones bear out. Takes (signal, microphone, bin) path powers."""
         most = learned @ self._to_bands @ self._smear
         least = (learned - doubt).clip(0) @ self._to_bands @ self._smear
-        mixed = self._to_ear * np.minimum(least.mean(1) / self._to_microphones, 1)[:, None] / self._safety
+        mixed = (
+            self._to_ear
+            * np.minimum(least.mean(1) / (BORNE_OUT * self._to_microphones), 1)[:, None]
+            / self._safety
+        )
         at_seats = np.minimum(self._cabin.seat_means @ least, np.median(least, 1, keepdims=True))
         self._gains[0] = trusted * SURE * np.where(self._mixed, mixed, LEAST_AT_EAR * at_seats.repeat(2, 1))
         at_seats = MOST_AT_EAR * (self._cabin.seat_means @ most).repeat(2, 1)
