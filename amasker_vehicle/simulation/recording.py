@@ -8,16 +8,16 @@ import numpy as np
 
 from ..engine.controls import Controls
 from ..engine.status import Report, SeatStatus, seat_statuses
-from ..hearing.bands import band_densities, band_means
+from ..hearing.bands import BANDS, band_densities
 from ..hearing.levels import a_weighting, db_spl, dba
 from ..hearing.sii import sii
 from ..layout.model import Layout
 from .car import Heard
+from .framing import PIECE_HOPS, Framing, relay_delay_s
 from .script import Turn
 from .sounds import padded_for_fft
 
 Span = tuple[float, float]  # start and end in seconds
-COPY_WINDOW_S, RELAY_DELAY_S = 0.064, 0.013
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Recording:
     def sii(self, talker: str, listener: str, *spans: Span) -> float:
         """At the better ear, by default over the talker's turns. Playback masks; other talkers do not.
 
-        While a relay plays, the part of the playback that is a copy of this talker counts as their speech.
+        While a relay plays, the part of the playback that is a copy of a talker counts as their speech.
         """
         spans = spans or tuple(self.spans(talker))
         speech, playback, noise = (
@@ -75,8 +75,9 @@ class Recording:
             for part in (self.speech_pa[talker], self.playback_pa, self.noise_pa)
         )
         if self._relaying(spans):
-            copy = np.minimum(self._copy_densities(talker, listener, spans), playback)
-            speech, playback = speech + copy, playback - copy
+            copies = {each: self._copy_densities(each, listener, spans) for each in self.speech_pa}
+            speech = speech + np.minimum(copies[talker], playback)
+            playback = (playback - sum(copies.values())).clip(0)
         return max(sii(speech[ear], playback[ear] + noise[ear]) for ear in range(2))
 
     def speech_dba(self, talker: str, listener: str, *spans: Span) -> float:
@@ -116,26 +117,19 @@ class Recording:
         return any(any(moment.report.relayed_to.values()) for moment in during)
 
     def _copy_densities(self, talker: str, listener: str, spans: Sequence[Span]) -> np.ndarray:
-        """(ear, band): the playback that is coherent with the voice, less what chance would give."""
-        rate_hz = self.layout.audio.rate
-        size = round(COPY_WINDOW_S * rate_hz)
-        window = np.hanning(size)
-
-        def spectra(sound_pa: np.ndarray) -> np.ndarray:
-            frames = sound_pa.shape[1] // size
-            return np.fft.rfft(sound_pa[:, : frames * size].reshape(len(sound_pa), frames, size) * window)
-
-        total, frames = np.zeros((2, size // 2 + 1)), 0
-        for start_s, end_s in spans:  # one by one, since the talker's pose changes between them
-            early = (max(start_s - RELAY_DELAY_S, 0), max(start_s - RELAY_DELAY_S, 0) + end_s - start_s)
-            played = spectra(self._cut(self.playback_pa, listener, [(start_s, end_s)]))
-            voice = spectra(self._cut(self.speech_pa[talker], talker, [early])[:1])[:, : played.shape[1]]
-            products, power = played[:, : voice.shape[1]] * voice.conj(), np.abs(voice) ** 2
-            coherent = np.abs(products.sum(1)) ** 2 - (np.abs(products) ** 2).sum(1)
-            total += coherent / (power.sum(1) - (power**2).sum(1) / (power.sum(1) + 1e-30) + 1e-30)
-            frames += voice.shape[1]
-        scale = 2 / (rate_hz * window @ window * max(frames, 1))
-        return (scale * total @ band_means(size, rate_hz)).clip(0)
+        """(ear, band): the playback that is a copy of this voice."""
+        framing, total, frames = Framing.of(self.layout.audio), np.zeros((2, BANDS + 1)), 0
+        for start_s, end_s in spans:
+            early_s = max(start_s - relay_delay_s(self.layout), 0)
+            played_pa = self._cut(self.playback_pa, listener, [(start_s, end_s)])
+            voice_pa = self._cut(self.speech_pa[talker], talker, [(early_s, early_s + end_s - start_s)])[0]
+            if (samples := min(played_pa.shape[1], len(voice_pa))) < 2 * framing.hop:
+                continue
+            played, voice = framing.spectra(played_pa[:, :samples]), framing.spectra(voice_pa[:samples])
+            for piece in np.array_split(np.arange(len(voice)), max(len(voice) // PIECE_HOPS, 1)):
+                total += framing.copied(played[:, piece], voice[piece])
+            frames += len(voice)
+        return (total[:, :BANDS] / max(frames, 1)).clip(0)
 
     def _cut(self, sound_pa: np.ndarray, listener: str, spans: Sequence[Span]) -> np.ndarray:
         ears_pa, rate_hz = sound_pa[self.layout.seat_names.index(listener)], self.layout.audio.rate

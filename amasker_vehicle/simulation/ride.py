@@ -11,8 +11,9 @@ import numpy as np
 from ..calibration.model import Calibration
 from ..engine.controls import Controls
 from ..engine.status import Report
+from ..layout.model import Layout
 from .cabin import Cabin
-from .car import SimulatedCar
+from .car import Heard, SimulatedCar
 from .device import TalkingCar
 from .recording import Moment, Recording
 from .script import Turn
@@ -45,6 +46,13 @@ class Scene:
     seed: int = 0
 
 
+class Recorder(Protocol):
+    @property
+    def moments(self) -> list[Moment]: ...
+
+    def store(self, frame: int, heard: Heard, capture: np.ndarray, playback: np.ndarray) -> None: ...
+
+
 def ride(
     cabin: Cabin,
     calibration: Calibration,
@@ -54,20 +62,33 @@ def ride(
 ) -> Recording:
     """The same arguments give the same ride. `progress` is told of each further stretch, in seconds."""
     layout = cabin.layout
-    rate_hz, period_frames = layout.audio.rate, layout.audio.period_frames
-    period_s = period_frames / rate_hz
     if engine is None:
         from ..engine.engine import Engine
 
         engine = Engine(layout, calibration, noise_key=scene.seed.to_bytes(32))
+    frames = _periods(layout, scene.seconds) * layout.audio.period_frames
+    recording = Recording.blank(layout, sorted(scene.turns, key=attrgetter("start_s")), frames)
+    ride_into(recording, cabin, scene, engine, progress)
+    return recording
+
+
+def ride_into(
+    recorder: Recorder,
+    cabin: Cabin,
+    scene: Scene,
+    engine: Processor,
+    progress: Callable[[float], object] | None = None,
+    report_s: float = REPORT_S,
+) -> None:
+    layout = cabin.layout
+    period_frames = layout.audio.period_frames
+    period_s = period_frames / layout.audio.rate
     given_controls, speed = scene.controls or Controls.from_layout(layout), scene.speed_kph
     turns = sorted(scene.turns, key=attrgetter("start_s"))
     car = TalkingCar(cabin, turns, speed(0) if callable(speed) else speed, scene.seed)
     events = deque(sorted(scene.events, key=itemgetter(0)))
-    periods = round(scene.seconds / period_s)
-    recording = Recording.blank(layout, turns, periods * period_frames)
+    periods, report_periods, job_periods = (_periods(layout, s) for s in (scene.seconds, report_s, JOB_S))
     results: dict[int, list[object]] = {}  # by the period that gets them
-    report_periods = round(REPORT_S / period_s)
 
     for period in range(periods):
         while events and events[0][0] <= car.time_s:
@@ -79,10 +100,13 @@ def ride(
         playback = engine.process(capture, controls, results.pop(period, ()))
         car.write(playback)
         if jobs := engine.take_jobs():
-            results[period + round(JOB_S / period_s)] = [job() for job in jobs]
-        recording.store(period * period_frames, car.heard, capture, playback)
+            results[period + job_periods] = [job() for job in jobs]
+        recorder.store(period * period_frames, car.heard, capture, playback)
         if (period + 1) % report_periods == 0 or period + 1 == periods:
-            recording.moments.append(Moment(car.time_s, controls, engine.report()))
+            recorder.moments.append(Moment(car.time_s, controls, engine.report()))
             if progress:
                 progress((period % report_periods + 1) * period_s)
-    return recording
+
+
+def _periods(layout: Layout, seconds: float) -> int:
+    return round(seconds / (layout.audio.period_frames / layout.audio.rate))

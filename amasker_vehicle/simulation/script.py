@@ -11,6 +11,8 @@ import numpy as np
 from .cabin import AHEAD, Pose
 from .speech import LONGEST_S, NORMAL_DBA, find_voices, read_speech
 
+PAUSES_S = (0.3, 0.9)
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -45,4 +47,4 @@ def conversation(
     for index, seat in itertools.cycle(enumerate(seats, seed)):
         turn = Turn(seat, start_s, next(by_voice[index % len(voices)]), dba, Pose.random(rng), longest_s)
         yield turn
-        start_s = turn.end_s + rng.uniform(0.3, 0.9)
+        start_s = turn.end_s + rng.uniform(*PAUSES_S)

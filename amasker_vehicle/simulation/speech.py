@@ -4,11 +4,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
 
 from ..errors import InputError
 from ..hearing import levels
+from .audio_files import read_audio
 from .sounds import padded_for_fft
 
 CLIPS = Path(__file__).with_name("clips")
@@ -17,7 +17,6 @@ LONGEST_S = 30.0
 SUFFIXES = (".wav", ".flac", ".opus", ".ogg")
 
 _SHORTEST_S = 0.25
-_LOWEST_RATE_HZ = 8000
 _MOST_CHANNELS = 32
 _SILENCE = 0.01  # of the peak
 
@@ -57,19 +56,6 @@ def read_speech(
 
 
 def _read_mono(path: Path) -> tuple[np.ndarray, int]:
-    try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream) as file:
-            if not _LOWEST_RATE_HZ <= file.samplerate <= 192_000 or file.channels > _MOST_CHANNELS:
-                raise InputError(
-                    f"{path} has {file.channels} channels at {file.samplerate} Hz; "
-                    f"at most {_MOST_CHANNELS} at {_LOWEST_RATE_HZ} to 192000 Hz are allowed"
-                )
-            sound = file.read(round(LONGEST_S * file.samplerate), "float32", always_2d=True)
-    except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"{path} cannot be read as WAV, FLAC, Opus or Vorbis: {error.error_string}"
-        ) from None
-    if not np.isfinite(sound).all():
-        raise InputError(f"{path} holds samples that are not finite numbers")
+    sound, rate_hz = read_audio(path, LONGEST_S, _MOST_CHANNELS)
     mono = sound.mean(1, dtype=float)
-    return mono - mono.sum() / max(len(mono), 1), file.samplerate
+    return mono - mono.sum() / max(len(mono), 1), rate_hz

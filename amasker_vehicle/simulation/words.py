@@ -7,6 +7,7 @@ import numpy as np
 import soxr
 
 from ..errors import InputError, OperationError
+from ..layout.names import resolve
 
 # The smaller models give up sooner in noise, which would make a car look more private than it is.
 DEFAULT_MODEL = "openai/whisper-small"
@@ -66,8 +67,12 @@ class Recogniser:
             raise InputError(f"{model!r} is not a Whisper model; give one such as {DEFAULT_MODEL}")
         self._align = jiwer.process_words
         self._options: dict[str, object] = {"num_beams": 1}
-        if getattr(self._whisper.model.generation_config, "is_multilingual", False):
-            self._options |= {"language": language, "task": "transcribe"}
+        settings = self._whisper.model.generation_config
+        multilingual = getattr(settings, "is_multilingual", False)
+        codes = sorted(token.strip("<|>") for token in settings.lang_to_id) if multilingual else ["en"]
+        code = resolve(language, codes, "language")
+        if multilingual:
+            self._options |= {"language": code, "task": "transcribe"}
 
     def transcribe(self, sound: np.ndarray, rate_hz: int) -> str:
         """One channel at any level, of at most 30 s."""

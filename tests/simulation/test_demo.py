@@ -7,8 +7,9 @@ from amasker_vehicle.hearing.bands import band_gains
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
-from amasker_vehicle.simulation.demo import measured_calibration, plan_demo
-from amasker_vehicle.simulation.speech import find_voices
+from amasker_vehicle.simulation.scenario.usual import demo_scenario
+from amasker_vehicle.simulation.study.plan import Sources, make_plan
+from amasker_vehicle.simulation.sweeps import measured_calibration
 
 
 def test_the_demo_shows_privacy_and_writes_what_each_seat_hears(cli, tmp_path):
@@ -47,9 +48,8 @@ def test_bad_input_is_named_before_any_work(cli, tmp_path, words, cause):
 
 
 def talkers(*overrides):
-    return {
-        turn.seat for turn in plan_demo(load_layout("sedan", overrides), find_voices(), 50, 0, False).turns
-    }
+    layout = load_layout("sedan", overrides)
+    return {turn.seat for turn in make_plan(layout, demo_scenario(layout, 50), "demo", Sources()).turns}
 
 
 def test_the_layout_decides_who_talks():

@@ -1,0 +1,51 @@
+"""What a scenario's switches and music did, in words."""
+
+from itertools import pairwise
+from pathlib import Path
+
+from ...engine.controls import Controls
+from ...layout.explain import in_words
+from ..scenario.music import input_of
+from ..study.plan import Plan
+
+_WORDS = {
+    "private": ("privacy off", "privacy on"),
+    "focus": ("focus off", "focus on"),
+    "occupied": ("empty", "occupied"),
+    "relay": ("relay off", "relay on"),
+}
+
+
+def happenings(plan: Plan) -> list[tuple[float, str]]:
+    """In order of time. The start is told as a change from a layout in which nobody is private."""
+    states = [None, *plan.switches.values]
+    found = {}
+    for time_s, (before, after) in zip(plan.switches.times_s, pairwise(states), strict=True):
+        if after and (changes := _changes(plan, before if time_s else None, after)):
+            found[time_s] = "; ".join(changes)
+    told = list(found.items())
+    for music in plan.scenario.music:
+        media = input_of(plan.layout, music)
+        way = f"through the input {media.name}" if media else "played by the head unit alone"
+        told.append((music.from_s, f"music: {Path(music.file).name} at {music.level_dba:g} dBA, {way}"))
+        if music.until_s < plan.seconds:
+            told.append((music.until_s, "the music stops"))
+    return sorted(told)
+
+
+def _changes(plan: Plan, before: Controls | None, after: Controls) -> list[str]:
+    earlier, seats = before or Controls.from_layout(plan.layout), dict[str, list[str]]()
+    for old, new in zip(earlier.seats, after.seats, strict=True):
+        was = {key: getattr(old, key) for key in _WORDS} | ({} if before else {"private": False})
+        said = [words[getattr(new, key)] for key, words in _WORDS.items() if getattr(new, key) != was[key]]
+        said += [
+            f"{key} {getattr(new, key)}"
+            for key in ("zone", "level")
+            if getattr(new, key) != getattr(old, key)
+        ]
+        said += [f"relay at {new.relay_db:+g} dB"] * (new.relay_db != old.relay_db)
+        said += ["newcomers accepted"] * (bool(old.unaccepted - new.unaccepted) and new.private)
+        for words in said:
+            seats.setdefault(words, []).append(new.name)
+    muting = ["muted" if after.muted else "unmuted"] * (after.muted != earlier.muted)
+    return muting + [f"{words}: {in_words(names)}" for words, names in seats.items()]

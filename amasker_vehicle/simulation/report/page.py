@@ -1,0 +1,71 @@
+"""Fills the report's templates. They escape every value, so users' names stay text."""
+
+import base64
+import hashlib
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...engine.status import PARTIAL_SII
+from ...layout.model import SII_LIMITS
+from ..study.advice import GRADES, weak_links
+from ..study.links import CLEAR_SII
+from ..study.rides import Study
+from . import charts, sound
+from .drawing import draw_cabin
+from .happenings import happenings
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_PEAK = 0.85
+_WISHES_SHOWN_LAST_FIRST = ("open", "shared", "hidden")
+
+
+def render(study: Study, figures: dict[str, Any]) -> str:
+    plan, layout, gain = study.plan, study.plan.layout, _PEAK / study.peak_pa
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = (_TEMPLATES / "players.js").read_text("utf-8")
+    links = sorted(figures["links"], key=lambda link: _WISHES_SHOWN_LAST_FIRST.index(link["wish"]))
+    weakest = next(iter(weak_links(study)), None)
+    return environment.get_template("report.html").render(
+        figures=figures,
+        plan=plan,
+        layout=layout,
+        release=version("amasker-vehicle"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        grades=GRADES,
+        bounds={"private": SII_LIMITS[layout.privacy.level], "partial": PARTIAL_SII, "clear": CLEAR_SII},
+        cells={(link["talker"], link["listener"]): link for link in links},
+        talkers=[name for name in layout.seat_names if any(turn.seat == name for turn in plan.turns)],
+        zones=list(dict.fromkeys(seat.zone for seat in layout.seats)),
+        weakest=weakest,
+        drawing=draw_cabin(layout, weakest),
+        happenings=happenings(plan),
+        time_ticks=charts.time_ticks(plan.seconds),
+        speed=charts.speed_chart(study),
+        spectrogram={"hz": sound.SPECTROGRAM_HZ, "db": sound.SPECTROGRAM_DB, "colours": sound.COLOURS},
+        seats=[
+            _seat(study, seat, figures["seats"][name], gain) for seat, name in enumerate(layout.seat_names)
+        ],
+    )
+
+
+def _seat(study: Study, seat: int, figures: dict[str, Any], gain: float) -> dict[str, Any]:
+    rides = {"off": study.off, "on": study.on}
+    return figures | {
+        "seat": study.plan.layout.seats[seat],
+        "sii": charts.sii_chart(study, seat),
+        "levels": charts.level_chart(study, seat, figures["cap_dba"]),
+        "audio": {key: sound.audio_uri(e.sound_pa[seat], e.sound_rate_hz, gain) for key, e in rides.items()},
+        "pictures": {
+            key: sound.spectrogram_uri(e.sound_pa[seat], e.sound_rate_hz) for key, e in rides.items()
+        },
+    }

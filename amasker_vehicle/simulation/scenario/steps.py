@@ -1,0 +1,24 @@
+"""A value over time."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+@dataclass
+class Steps(Generic[Value]):
+    """Each value holds until the next. Between two changes, `at` gives the same object."""
+
+    times_s: list[float] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
+
+    def add(self, time_s: float, value: Value) -> None:
+        """In order of time."""
+        if not self.values or value != self.values[-1]:
+            self.times_s.append(time_s)
+            self.values.append(value)
+
+    def at(self, time_s: float) -> Value:
+        return self.values[max(bisect_right(self.times_s, time_s) - 1, 0)]

@@ -1,0 +1,1 @@
+"""A layout put to the test: one scenario ridden with privacy off and on, and what that shows."""

@@ -1,0 +1,83 @@
+"""Everything about a study that is settled, and checked, before the first ride."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from ...engine.controls import Controls
+from ...errors import InputError
+from ...layout.model import Layout
+from ..cabin import Cabin
+from ..measured import MeasuredCabin
+from ..responses import Response, load_responses
+from ..scenario.casting import cast_turns, talkers_of
+from ..scenario.driving import Driving, plan_driving
+from ..scenario.model import LONGEST_RIDE_S, Scenario
+from ..scenario.music import Soundtrack, plan_music
+from ..scenario.steps import Steps
+from ..scenario.switching import plan_switches
+from ..script import Turn
+from ..speech import CLIPS, find_voices
+from ..user_files import blaming
+
+_ENDING_S = 1.5
+_LEAST_LEFT_S = 0.5
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a study draws on, beside its layout and scenario."""
+
+    speech: Path | None = None  # the shipped clips by default
+    responses: Path | None = None
+    seed: int = 0
+    measure: bool = False  # calibrate with sweeps, not from the cabin's true paths
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: Scenario
+    sources: Sources
+    cabin: Cabin  # empty
+    responses: Sequence[Response]
+    seconds: float
+    turns: list[Turn]
+    driving: Driving
+    switches: Steps[Controls]
+    soundtrack: Soundtrack
+
+    @property
+    def layout(self) -> Layout:
+        return self.cabin.layout
+
+
+def make_plan(layout: Layout, scenario: Scenario, label: str, sources: Sources) -> Plan:
+    """Raises InputError now for anything that would spoil the rides. `label` names the scenario."""
+    voices = find_voices(sources.speech or CLIPS)
+    longest_s = scenario.seconds or min(max(t.until_s for t in scenario.talk) + _ENDING_S, LONGEST_RIDE_S)
+    driving = plan_driving(layout, scenario, longest_s)
+    with blaming(label):
+        groups = talkers_of(layout, scenario)
+        switches = plan_switches(layout, scenario, driving, set(chain(*groups)))
+    turns = cast_turns(scenario.talk, groups, voices, driving.speed_kph, sources.seed)
+    # Talk may end early, where its next recording did not fit; what is timed after that still happens.
+    timed_s = [*(switch.at_s for switch in scenario.switches), *(music.from_s for music in scenario.music)]
+    seconds = scenario.seconds or min(max([turn.end_s for turn in turns] + timed_s) + _ENDING_S, longest_s)
+    responses = load_responses(sources.responses, layout) if sources.responses else []
+    cabin = MeasuredCabin(layout, responses, sources.seed) if responses else Cabin(layout, sources.seed)
+    with blaming(label):
+        _check_times(scenario, seconds)
+        soundtrack = plan_music(cabin, scenario.music, seconds)
+    return Plan(scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack)
+
+
+def _check_times(scenario: Scenario, seconds: float) -> None:
+    starts_s = {f"switches.{index}.at_s": switch.at_s for index, switch in enumerate(scenario.switches)}
+    starts_s |= {f"music.{index}.from_s": music.from_s for index, music in enumerate(scenario.music)}
+    for key, start_s in starts_s.items():
+        if start_s > seconds - _LEAST_LEFT_S:
+            raise InputError(
+                f"{key} is {start_s:g}, but the ride ends at {seconds:g} s; "
+                f"give a time at least {_LEAST_LEFT_S} s before that, or a longer ride with `seconds`"
+            )
