@@ -13,22 +13,20 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from amasker_vehicle.hearing.levels import a_weighting, dba
 from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene
 from amasker_vehicle.simulation.script import Turn
-from amasker_vehicle.simulation.sounds import padded_for_fft
 from amasker_vehicle.simulation.words import Recogniser, WordCount
 
+from .media_levels import TAIL_S, copy_db, during, level_db
 from .media_scenes import Car, text_of
 
 Figures = Iterator[tuple[str, float | WordCount]]
 
 MEDIA_DBA, TOWN_KPH = 70.0, 50.0
 CALLER, REAR, FRONT = "rear_left", ("rear_left", "rear_right"), ("driver", "passenger")
-TURN_S, TAIL_S = 7.5, 0.25
+TURN_S = 7.5
 KINDS = ("mixed", "reference")
 
 
@@ -47,7 +45,7 @@ class Bench:
 
     def words(self, sound: np.ndarray, turns: Sequence[Turn], rate_hz: int) -> WordCount:
         return self.recogniser.count(
-            [_during(sound, t, rate_hz) for t in turns], [text_of(t.clip) for t in turns], rate_hz
+            [during(sound, t, rate_hz) for t in turns], [text_of(t.clip) for t in turns], rate_hz
         )
 
     def nobody_speaks(self, car: Car) -> Figures:
@@ -87,17 +85,25 @@ class Bench:
         spoken = car.turns("driver", 2, [3])
         span, lead = (3, min(spoken[0].end_s, turns[1].end_s)), 3 * car.rate_hz
         scene = Scene(span[1], turns, car.controls(private=REAR), TOWN_KPH)
-        for kind in KINDS:
+        for kind, level_dba in (("mixed", MEDIA_DBA), ("mixed", MEDIA_DBA - 5), ("reference", MEDIA_DBA)):
             car = replace(car, kind=kind)
-            sound = media.at_level(car.cabin, car.input("guide"), car.on_line(spoken)[lead:], MEDIA_DBA)
+            sound = media.at_level(car.cabin, car.input("guide"), car.on_line(spoken)[lead:], level_dba)
             sound = np.pad(sound, [(lead, 0), (0, 0)])
-            heard, _ = car.ride(scene, {"media.guide": sound})
-            rest, prompt_pa = car.apart(heard, "guide", sound)
-            noise_pa = heard.noise_pa + sum(heard.speech_pa.values())
-            for title, share in {"SII at the driver": 1.0, "the same, 5 dB softer": 10**-0.25}.items():
-                spoken_pa = {"guide": share * prompt_pa}
-                alone = replace(rest, speech_pa=spoken_pa, noise_pa=noise_pa, moments=[])
-                yield f"{kind}: {title}", alone.sii("guide", "driver", span)
+            # The maskers do not depend on the prompt's sign, so two rides take it apart from them.
+            one, other = (car.ride(scene, {"media.guide": sign * sound})[0] for sign in (1, -1))
+            prompt_pa, noise_pa = (
+                (one.playback_pa - other.playback_pa) / 2,
+                one.noise_pa + sum(one.speech_pa.values()),
+            )
+            parts = replace(one, speech_pa={"guide": prompt_pa}, noise_pa=noise_pa, moments=[])
+            for title, masker_pa in {
+                "SII": one.playback_pa - prompt_pa,
+                "SII but for maskers": 0 * noise_pa,
+            }.items():
+                yield (
+                    f"{kind} at {level_dba:g} dBA: {title}",
+                    replace(parts, playback_pa=masker_pa).sii("guide", "driver", span),
+                )
 
     def call(self, car: Car) -> Figures:
         far = car.turns(CALLER, 1, [1, 1 + 2 * TURN_S])
@@ -107,12 +113,16 @@ class Bench:
         for title, turns in {"far end": far, "caller": near}.items():
             counts = [self.words(ear, turns, car.rate_hz) for ear in heard.heard_pa("driver")]
             yield f"{title} at the driver's better ear", max(counts, key=lambda count: count.right)
-        yield "far end at the caller", self.words(heard.heard_pa(CALLER)[0], far, car.rate_hz)
+        played = heard.playback_pa[heard.layout.seat_names.index(CALLER)]
+        ear = max(
+            (0, 1), key=lambda ear: level_db(played[ear], far, car.rate_hz)
+        )  # the one that it is played to
+        yield "far end at the caller", self.words(heard.heard_pa(CALLER)[ear], far, car.rate_hz)
         yield "caller on the uplink", self.words(head_unit.uplink("call"), near, car.rate_hz)
         line, uplink = car.on_line(far)[:, 0], head_unit.uplink("call")
         yield (
             "echo on the uplink, dB under the far end",
-            _db(line, far, car.rate_hz) - _db(uplink, far, car.rate_hz),
+            level_db(line, far, car.rate_hz) - level_db(uplink, far, car.rate_hz),
         )
         private = [heard.status(CALLER, turn.end_s).privacy == "private" for turn in (*far, *near)]
         yield "share of turns that end `private`", float(np.mean(private))
@@ -123,10 +133,10 @@ class Bench:
         scene = Scene(1 + 2 * TURN_S, near + driver, car.controls(call=[CALLER]), TOWN_KPH)
         uplink, rate_hz = car.ride(scene, {})[1].uplink("call"), car.rate_hz
         # The two talk equally loudly, so the caller's level is what no rejection would give.
-        caller_db = _db(uplink, near, rate_hz)
-        yield "driver alone, dB under the caller", caller_db - _db(uplink, driver[:1], rate_hz)
-        copy_db = _copy_db(uplink, car.on_line(driver)[:, 0], driver[1], rate_hz)
-        yield "driver with the caller, dB under the caller", caller_db - copy_db
+        caller_db = level_db(uplink, near, rate_hz)
+        yield "driver alone, dB under the caller", caller_db - level_db(uplink, driver[:1], rate_hz)
+        left_db = copy_db(uplink, car.on_line(driver)[:, 0], driver[1], rate_hz)
+        yield "driver with the caller, dB under the caller", caller_db - left_db
         yield "driver alone", self.words(uplink, driver[:1], rate_hz)
         yield "driver with the caller", self.words(uplink, driver[1:], rate_hz)
         yield "caller with the driver", self.words(uplink, near, rate_hz)
@@ -137,8 +147,8 @@ class Bench:
         scene = Scene(far[0].end_s + TAIL_S, near, car.controls(call=[CALLER]), TOWN_KPH)
         line = car.on_line(far)
         one, other = (car.ride(scene, {"call.far_end": sign * line})[1].uplink("call") for sign in (1, -1))
-        echo_db = _copy_db((one - other) / 2, line[:, 0], far[0], car.rate_hz)
-        yield "echo, dB under the far end", _db(line[:, 0], far, car.rate_hz) - echo_db
+        echo_db = copy_db((one - other) / 2, line[:, 0], far[0], car.rate_hz)
+        yield "echo, dB under the far end", level_db(line[:, 0], far, car.rate_hz) - echo_db
 
     def cost(self, car: Car) -> Figures:
         scene = Scene(2 * TURN_S, car.turns(CALLER, 0, [TURN_S]), car.controls(call=[CALLER]), TOWN_KPH)
@@ -147,34 +157,6 @@ class Bench:
             "call.far_end": car.on_line(car.turns(CALLER, 1, [0.5])),
         }
         yield "core share", vars(car.ride(scene, sounds)[1].engine)["cpu_s"] / scene.seconds
-
-
-def _during(sound: np.ndarray, turn: Turn, rate_hz: int) -> np.ndarray:
-    return sound[round(turn.start_s * rate_hz) : round((turn.end_s + TAIL_S) * rate_hz)]
-
-
-def _db(sound: np.ndarray, turns: Sequence[Turn], rate_hz: int) -> float:
-    """A-weighted. Digital silence reads as 94 dB under a normal voice."""
-    return max(
-        float(dba(padded_for_fft(np.concatenate([_during(sound, t, rate_hz) for t in turns])), rate_hz)), -26
-    )
-
-
-def _copy_db(sound: np.ndarray, source: np.ndarray, turn: Turn, rate_hz: int) -> float:
-    """The level of what in the sound is a filtered copy of the source, less what chance would give."""
-    size, best = round(0.064 * rate_hz), 1e-12
-    weights = np.abs(a_weighting(np.fft.rfftfreq(size, 1 / rate_hz))) ** 2
-    for late_s in (0.03, 0.045, 0.06):
-        late = np.pad(source, (round(late_s * rate_hz), len(sound)))[: len(sound)]
-        heard, sent = (
-            np.fft.rfft(sliding_window_view(_during(each, turn, rate_hz), size)[::size] * np.hanning(size))
-            for each in (sound, late)
-        )
-        products, power = heard * sent.conj(), np.abs(sent) ** 2
-        coherent = np.abs(products.sum(0)) ** 2 - (np.abs(products) ** 2).sum(0)
-        copy = coherent / (power.sum(0) - (power**2).sum(0) / (power.sum(0) + 1e-30) + 1e-30)
-        best = max(best, copy @ weights / ((np.abs(heard) ** 2).sum(0) @ weights + 1e-30))
-    return _db(sound, [turn], rate_hz) + 10 * np.log10(max(best, 1e-4))
 
 
 def _summary(values: Sequence[float | WordCount]) -> str:

@@ -24,11 +24,11 @@ from .microphones import Microphones
 from .output import Output
 from .planning import Planning
 from .relay.steering import Steering
+from .reporting import LATELY_S, Reporter
 from .road import Road
 from .status import Report, occupancy, seat_statuses
 from .timing import Timing
 
-LATELY_S = 3.0
 OPEN_CABIN_DRIFT = 5.0
 CUE_WATCH_STEPS = 4
 
@@ -75,6 +75,8 @@ class Engine:
         self._planning = Planning(layout, cabin, self._listening, self._road, timing, noise_key, media)
         self._lines = Lines(layout, cabin, self._loop, self._listening, self._planning, timing)
         self._output = Output(layout, cabin, timing)
+        stages = self._microphones, self._loop, self._listening, self._planning, self._output
+        self._reporter = Reporter(cabin, *stages, media, self._lines)
         self._given: Controls | None = None
         self._controls = Controls.from_layout(layout)  # those in effect
         self._in_call = (False,) * len(layout.seats)
@@ -154,53 +156,7 @@ class Engine:
         return self._road.memory.copy()
 
     def report(self) -> Report:
-        seats, planning, count = self._listening.seats, self._planning, len(self._layout.seats)
-        media = self._media
-        shared = self._yielding or self._loop.fault or self._microphones.fault
-        if not self._cabin.level_known:
-            shared = "the microphones' sensitivity is unknown; calibrate with a sound level meter"
-        shout = "this voice is too loud to hide, so it is let through"
-        better_ear = planning.exposure.sii.reshape(count, count, 2).max(-1).tolist()
-        limiter_gain = self._output.limiter.gain
-        relayed_to = (
-            planning.relay.relayed[:, None]
-            & planning.relay.plan.gains.any(2)
-            & (self._output.gain > 0 and not self._loop.checking)
-        )
-        return Report(
-            speaking=tuple(seats.speaking.tolist()),
-            spoke_lately=tuple((seats.silent_s < LATELY_S).tolist()),
-            found_by_voice=tuple(seats.found.tolist()),
-            sii=tuple(tuple(sii if sii >= 0 else None for sii in row) for row in better_ear),
-            obstacles=tuple(
-                shared or (shout if loud else None) or (media.obstacle(aims) if media else None)
-                for loud, aims in zip(planning.shouts.shouting, planning.now.aim_sii, strict=True)
-            ),
-            capped=tuple(
-                any(ears) or limiter_gain < 0.9 for ears in planning.capped.reshape(count, 2).tolist()
-            ),
-            relayed_to=dict(enumerate(tuple(np.flatnonzero(row).tolist()) for row in relayed_to)),
-            relay_limits=self._relay_limits(),
-            limiter_db=float(-20 * np.log10(limiter_gain + 1e-6)),
-            echo_removed_db=self._loop.echo.removed_db,
-            media=media.reports() if media else {},
-            far_end_sii=self._lines.far_end.sii(LATELY_S) if self._lines.far_end else None,
-        )
-
-    def _relay_limits(self) -> dict[int, str]:
-        relay = self._planning.relay
-        shared = "the relay is off, because the computer is too busy" if self.shed else None
-        if self._loop.fault:
-            shared = shared or f"the relay is off, because {self._loop.fault}"
-        if self._loop.checking:
-            shared = shared or "the relay is paused while the loudspeakers are checked"
-        if relay.howl.back_off_db > 3:
-            shared = shared or "the relay is turned down to prevent feedback"
-        limits = [
-            shared or own if gains.any() else own
-            for own, gains in zip(relay.plan.limits, relay.plan.gains, strict=True)
-        ]
-        return {talker: limit for talker, limit in enumerate(limits) if limit}
+        return self._reporter.report(self._yielding, busy=self.shed > Shed.NOTHING)
 
     def _adopt(self, result: object) -> None:
         if isinstance(result, Checked):
@@ -246,7 +202,7 @@ class Engine:
         elif turn == 2:
             planning.masker.step()
             if self._media:
-                self._jobs += [*self._media.step(loop), *self._lines.step()]
+                self._jobs += [*self._media.step(loop, planning.now), *self._lines.step()]
         elif turn == 3:
             allowed = self.shed < Shed.RELAY and self._cabin.level_known
             self._jobs += filter(

@@ -25,7 +25,7 @@ from .inputs import NEVER_S
 from .route import Route
 
 LEAD_S = 0.016
-SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**0.9, 0.1  # at the caller's ear
+SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**0.9, 0.1  # at the caller's better ear
 LEVEL_S = 1.0
 SPEECH_SHAPE = NORMAL_SPEECH_DENSITY * A_WEIGHTED_WIDTHS_HZ / (NORMAL_SPEECH_DENSITY @ A_WEIGHTED_WIDTHS_HZ)
 
@@ -88,8 +88,6 @@ class FarEnd:
         wanted_pa2 = min(wanted_pa2, CAP_SHARE * now.cap_pa2[self._ears].min())
         rate = self._timing.step_s / LEVEL_S if self._drive else 1.0
         self._level_pa2 += rate * (wanted_pa2 - self._level_pa2)
-        self._drive = float(
-            np.sqrt(self._level_pa2 / NORMAL_PA2 / (to_ear[self._ears] @ SPEECH_SHAPE).mean())
-        )
+        self._drive = float(np.sqrt(self._level_pa2 / NORMAL_PA2 / (to_ear[self._ears] @ SPEECH_SHAPE).max()))
         now.to_ear[0], now.aim_sii[0] = self._drive**2 * to_ear, aim_sii
         self._masker.step()

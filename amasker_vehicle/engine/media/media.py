@@ -8,11 +8,13 @@ from ...calibration.model import Calibration
 from ...layout.model import Layout
 from ..cabin import Cabin
 from ..loop import Loop
+from ..maskers.situation import Situation
 from ..status import MediaReport
 from ..timing import Timing
 from .delay_search import Found
 from .echoes import Echoes
 from .inputs import Inputs
+from .lift import Lift
 from .mixer import Mixer
 from .presence import Presence
 from .priorities import Priorities
@@ -42,6 +44,14 @@ class Media:
         self._from_card = np.array([not media.pcm for media in layout.media], bool)
         self._first_gains: dict[int, np.ndarray] = {}
         self._bass = np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
+        self._lifts = {
+            index: Lift(
+                np.isin(layout.seat_names, media.seats).repeat(2), self.presence.to_ear[2 * index], timing
+            )
+            for index, media in enumerate(layout.media)
+            if (media.role, media.kind) == ("navigation", "mixed")
+        }
+        self._lifted = np.ones((len(layout.media), 1))
         self._steps = 0
         self.learning = False  # no new talker can be noticed, because a reference is not cancelled yet
 
@@ -57,7 +67,7 @@ class Media:
         inputs, signals, rows = self.inputs, self._signals, self.echoes.due(loop.delay_samples)
         inputs.take(capture)
         self.priorities.update(inputs.silent_s.tolist(), in_call)
-        self._mixer.goals[:] = self.priorities.media_gains
+        np.multiply(self.priorities.media_gains, self._lifted, out=self._mixer.goals)
         if loop.rotated:
             self._mixer.goals[self._from_card] = 0  # the channel may be a microphone's now, and would howl
         signals[:] = inputs.block.T[: len(signals)]
@@ -83,8 +93,11 @@ class Media:
             self._first_gains[found.index] = found.gains[:, None] * self._bass
             loop.echo.learn_afresh(self._rows(found.index), self._first_gains[found.index])
 
-    def step(self, loop: Loop) -> list[Callable[[], object]]:
+    def step(self, loop: Loop, now: Situation) -> list[Callable[[], object]]:
         self._steps += 1
+        for index, lift in self._lifts.items():
+            density = self.presence.signal_densities[2 * index] if self.priorities.playing[index] else None
+            self._lifted[index] = lift.step(density, now)
         if self._steps % VERIFY_STEPS == 0 and any(self.priorities.playing):
             first = self.echoes.first
             learned, doubt = loop.echo.path_powers(slice(first, first + len(self._signals)))

@@ -28,7 +28,7 @@ class Presence:
         self._mixer, self._cabin, self._block_s = mixer, cabin, timing.block_s
         routes, rate_hz = mixer.routes.reshape(signals, speakers), layout.audio.rate
         paths = cabin.full_scale_pa * calibration.ear_paths.reshape(speakers, ears, -1)
-        self._to_ear = band_gains(np.tensordot(routes, paths, 1), rate_hz)
+        self.to_ear = band_gains(np.tensordot(routes, paths, 1), rate_hz)
         paths = cabin.full_scale_pa * np.tensordot(routes, calibration.microphone_paths, 1)
         self._smear = smearing(1.0)
         self._to_microphones = band_gains(paths, rate_hz).mean(1) @ self._smear + 1e-30
@@ -38,11 +38,11 @@ class Presence:
         self._seat_shares = (shares + 1e-30) / (shares + 1e-30).sum(1, keepdims=True)  # input, seat, ear
         self._mixed = mixer.routes.any((1, 2)).repeat(2)[:, None, None]
         self._safety = cabin.safety_factor[cabin.speaker_of_ear, np.arange(ears)][:, None]
-        self._gains = np.array([0 * self._to_ear, self._to_ear * self._safety])  # least, most
+        self._gains = np.array([0 * self.to_ear, self.to_ear * self._safety])  # least, most
         self._spectra = Spectra(signals, timing)
         self._no_residual = np.zeros((signals, timing.block + 1), np.float32)
         self._decays = np.array([timing.decay(s) for s in (RISE_S, FALL_S, LEVEL_S, LEVEL_FALL_S)])
-        self._counted, self._levels_pa2 = np.zeros((signals, BANDS)), np.zeros((2, ears))
+        self.signal_densities, self._levels_pa2 = np.zeros((signals, BANDS)), np.zeros((2, ears))
         self._sums, self._blocks = np.zeros((2, ears, BANDS)), 0
         self.density = np.zeros((ears, BANDS))  # surely there now
         self.room_pa2 = cabin.caps_pa2.copy()  # what the caps leave for the service's own sound
@@ -51,7 +51,7 @@ class Presence:
         self._spectra.process(signals, self._no_residual)
         _at_ears(
             self._spectra.density, self._gains, self._mixer.gains[1], self._seat_shares, self._decays,
-            self._cabin.caps_pa2, self._counted, self._levels_pa2, self.density, self.room_pa2,
+            self._cabin.caps_pa2, self.signal_densities, self._levels_pa2, self.density, self.room_pa2,
         )  # fmt: skip
 
     def verify(self, learned: np.ndarray, doubt: np.ndarray, trusted: bool) -> None:
@@ -59,7 +59,7 @@ class Presence:
         most = learned @ self._to_bands @ self._smear
         least = (learned - doubt).clip(0) @ self._to_bands @ self._smear
         mixed = (
-            self._to_ear
+            self.to_ear
             * np.minimum(least.mean(1) / (BORNE_OUT * self._to_microphones), 1)[:, None]
             / self._safety
         )
