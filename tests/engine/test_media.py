@@ -100,7 +100,9 @@ def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_tol
 def test_a_navigation_prompt_is_lifted_over_talk_and_otherwise_left_alone():
     vehicle = car_with('name="guide", pcm="guide", channels=0, role="navigation"')
     prompt = at_level(vehicle, podcast(2.5, start_s=1.5), 64)
-    alone, _ = drive_with(vehicle, {"media.guide": prompt}, 2.5, speed_kph=50)
+    alone, _ = drive_with(
+        vehicle, {"media.guide": prompt}, 2.5, speed_kph=50, controls=switched(vehicle[0].layout)
+    )
     assert level_dba(without(vehicle, alone, prompt), 0, 2.5) < 0
     one, other = (drive_with(vehicle, {"media.guide": s * prompt}, 4, turns=talk(4))[0] for s in (1, -1))
     prompt_pa = (one.playback_pa - other.playback_pa) / 2

@@ -39,7 +39,7 @@ class Presence:
         self._mixed = mixer.routes.any((1, 2)).repeat(2)[:, None, None]
         self._safety = cabin.safety_factor[cabin.speaker_of_ear, np.arange(ears)][:, None]
         self._gains = np.array([0 * self.to_ear, self.to_ear * self._safety])  # least, most
-        self._spectra = Spectra(signals, timing)
+        self._spectra = Spectra(signals, timing) if signals else None  # a layout may have only a phone
         self._no_residual = np.zeros((signals, timing.block + 1), np.float32)
         self._decays = np.array([timing.decay(s) for s in (RISE_S, FALL_S, LEVEL_S, LEVEL_FALL_S)])
         self.signal_densities, self._levels_pa2 = np.zeros((signals, BANDS)), np.zeros((2, ears))
@@ -48,6 +48,8 @@ class Presence:
         self.room_pa2 = cabin.caps_pa2.copy()  # what the caps leave for the service's own sound
 
     def process(self, signals: np.ndarray) -> None:
+        if not self._spectra:
+            return
         self._spectra.process(signals, self._no_residual)
         _at_ears(
             self._spectra.density, self._gains, self._mixer.gains[1], self._seat_shares, self._decays,
