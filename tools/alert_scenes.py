@@ -1,7 +1,5 @@
 """A simulated cabin in which the warning detector listens."""
 
-import copy
-
 import numpy as np
 import scipy.signal
 
@@ -45,16 +43,14 @@ class Scene:
         """At that level at the nearest microphone."""
         names = self._cabin.layout.seat_names
         name = names[self.rng.integers(len(names)) if seat is None else seat]
-        heard = _through(
-            voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones
-        )
+        heard = through(voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones)
         return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
 
     def outside(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
         """Through every side window. The level is the microphones' mean, while the sound is on."""
         delays = self.rng.integers(0, self.rate_hz // 200, len(self._window_paths))
         paths = sum(np.roll(path, delay, -1) for path, delay in zip(self._window_paths, delays, strict=True))
-        heard = _through(sound, np.asarray(paths))
+        heard = through(sound, np.asarray(paths))
         envelope = smooth(sound**2, 0.02 * self.rate_hz)
         duty = np.mean(envelope > 0.03 * envelope.max())
         return at_level(heard, level_dba, _mean_db(dba(heard, self.rate_hz)) - 10 * np.log10(duty))
@@ -65,7 +61,7 @@ class Scene:
         colour = scipy.signal.butter(1, (250, 1500), "bandpass", fs=self.rate_hz)
         heard = np.zeros((self._echo_paths.shape[1], len(speech)), np.float32)
         for paths in self.rng.permutation(self._echo_paths)[:4]:
-            heard += _through(
+            heard += through(
                 scipy.signal.lfilter(*colour, self.rng.normal(size=len(speech))) * envelope, paths
             )
         return at_level(heard, level_dba, _mean_db(dba(heard[:, : 30 * self.rate_hz], self.rate_hz)))
@@ -98,22 +94,34 @@ def alarm_times_s(heard: np.ndarray, rate_hz: int) -> np.ndarray:
     return (np.flatnonzero(raised) + 1) * BLOCK / rate_hz
 
 
-def delays_s(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
-    """How soon each warning is heard, as loud as the road, when it breaks into the same private talk."""
-    lead, t = LEAD_S * scene.rate_hz // BLOCK * BLOCK, np.arange(WARNING_S * scene.rate_hz) / scene.rate_hz
-    before, during = np.hsplit(scene.conversation(np.resize(talk, lead + len(t))), [lead])
-    settled = AlertDetector(scene.rate_hz, BLOCK, len(before))
-    if list(map(settled.process, blocks_of(before)))[-1]:
-        return [np.inf] * len(warnings)  # a false alarm must not pass for a catch
+def delays_s(scene: Scene, background: np.ndarray, warnings: list[Maker], level_dba: float) -> list[float]:
+    """How soon each warning is heard when it breaks into about the last WARNING_S of the same background."""
+    t = np.arange(WARNING_S * scene.rate_hz) / scene.rate_hz
     found_s = []
     for maker in warnings:
-        heard = during + scene.outside(maker(scene.rng, t), scene.road_dba)
-        answers = enumerate(map(copy.deepcopy(settled).process, blocks_of(heard)), 1)
-        found_s.append(next((count * BLOCK / scene.rate_hz for count, answer in answers if answer), np.inf))
+        lead = (background.shape[1] - len(t)) // BLOCK - scene.rng.integers(16)  # anywhere in a hop
+        before, during = background[:, : lead * BLOCK], background[:, lead * BLOCK :][:, : len(t)]
+        detector = AlertDetector(scene.rate_hz, BLOCK, len(background))
+        false_alarm = list(map(detector.process, blocks_of(before)))[-1]  # which must not pass for a catch
+        heard = during + scene.outside(maker(scene.rng, t), level_dba)
+        answers = enumerate(map(detector.process, blocks_of(heard)), 1)
+        delay_s = next((count * BLOCK / scene.rate_hz for count, answer in answers if answer), np.inf)
+        found_s.append(np.inf if false_alarm else delay_s)
     return found_s
 
 
-def _through(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
+def in_private_talk(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are as loud as the road."""
+    background = scene.conversation(np.resize(talk, (LEAD_S + WARNING_S) * scene.rate_hz))
+    return delays_s(scene, background, warnings, scene.road_dba)
+
+
+def under_a_raised_voice(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are 12 to 25 dB under somebody who has long been talking."""
+    return delays_s(scene, scene.raised_voice(np.resize(talk, 3 * LEAD_S * scene.rate_hz)), warnings, 65)
+
+
+def through(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
     return scipy.signal.oaconvolve(sound[None].astype(np.float32), paths.astype(np.float32), axes=1)[
         :, : len(sound)
     ]

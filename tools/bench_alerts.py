@@ -19,12 +19,14 @@ import soxr
 from amasker_vehicle.engine.alerts import AlertDetector
 from amasker_vehicle.simulation.speech import CLIPS, SUFFIXES
 
-from .alert_scenes import BLOCK, Scene, alarm_times_s, blocks_of, delays_s
+from .alert_scenes import BLOCK, Scene, alarm_times_s, blocks_of, in_private_talk, under_a_raised_voice
 from .alert_sounds import HORN_S, LOOKALIKES, SIREN_S, WARNINGS, Maker
 
 SPEEDS_KPH = (0, 50, 120)
 LAYOUTS = ("sedan", "pi", "seven-seater", "doors")
 DEADLINES_S = {"siren": SIREN_S, "horn": HORN_S, "beep": SIREN_S}
+
+Trial = Callable[[Scene, np.ndarray, list[Maker]], list[float]]
 
 
 def recordings(folder: Path) -> list[Path]:
@@ -47,19 +49,21 @@ def reseed(scenes: Iterable[Scene]) -> None:
 
 
 def report_warnings(
-    scenes: dict[int, list[Scene]], warnings: dict[str, tuple[float, Maker]], speech: list[Path], trials: int
+    columns: dict[str, tuple[list[Scene], Trial]],
+    warnings: dict[str, tuple[float, Maker]],
+    speech: list[Path],
+    trials: int,
 ) -> None:
     cells: dict[str, list[str]] = {name: [] for name in warnings}
-    for group in scenes.values():
+    for group, trial in columns.values():
         delays = []
         for scene in itertools.islice(itertools.cycle(group), trials):
             talk = read(speech[scene.rng.integers(len(speech))], scene.rate_hz)
-            delays.append(delays_s(scene, talk, [maker for _, maker in warnings.values()]))
+            delays.append(trial(scene, talk, [maker for _, maker in warnings.values()]))
         for (name, (deadline_s, _)), found_s in zip(warnings.items(), np.transpose(delays), strict=True):
-            in_time, at_all = np.sum(found_s <= deadline_s), np.isfinite(found_s).sum()
-            cells[name].append(f"{in_time} / {at_all} / {np.median(found_s):.2f} s")
-    print(f"Of {trials} trials: in time / within 2 s / median delay")
-    print("| warning |", " | ".join(f"{speed} km/h" for speed in scenes), "|")
+            cells[name].append(f"{np.sum(found_s <= deadline_s)} / {np.isfinite(found_s).sum()}")
+    print(f"Of {trials} trials: in time / within 2 s")
+    print("| warning |", " | ".join(columns), "|")
     for name, row in cells.items():
         print(f"| {name} |", " | ".join(row), "|", flush=True)
 
@@ -142,7 +146,11 @@ def main() -> None:
         for speed in SPEEDS_KPH
     }
     report_cost(scenes[50][0], read(speech[0], args.rate))
-    report_warnings(scenes, warnings, speech, args.trials)
+    columns: dict[str, tuple[list[Scene], Trial]] = {
+        f"{speed} km/h": (group, in_private_talk) for speed, group in scenes.items()
+    }
+    columns["parked, raised voice"] = scenes[0], under_a_raised_voice
+    report_warnings(columns, warnings, speech, args.trials)
     in_turn = [scene for speeds in zip(*scenes.values(), strict=True) for scene in speeds]
     report_speech(in_turn, speech[::2], Scene.conversation)
     report_speech(scenes[0], speech[1::2], Scene.raised_voice)

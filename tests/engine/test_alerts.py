@@ -3,7 +3,7 @@ import pytest
 
 from amasker_vehicle.engine.alerts import AlertDetector
 from amasker_vehicle.simulation.speech import find_voices, read_speech
-from tools.alert_scenes import BLOCK, Scene, alarm_times_s, delays_s, listen
+from tools.alert_scenes import BLOCK, Scene, alarm_times_s, in_private_talk, listen, under_a_raised_voice
 from tools.alert_sounds import LOOKALIKES, WARNINGS
 
 RATE = 16_000
@@ -36,7 +36,7 @@ def horn(length_s=0.5):
 def test_warnings_as_loud_as_the_road_are_heard_in_time_through_private_talk(layout, speed_kph, rate_hz):
     scene = Scene(layout, 7, speed_kph, rate_hz)
     deadlines_s, makers = zip(*WARNINGS.values(), strict=True)
-    found_s = np.array([delays_s(scene, talk(rate_hz, trial % 3), list(makers)) for trial in range(5)])
+    found_s = np.array([in_private_talk(scene, talk(rate_hz, trial % 3), list(makers)) for trial in range(5)])
     in_time = found_s <= deadlines_s
     assert in_time.mean() >= 0.85
     assert in_time.sum(0).min() >= 3, dict(zip(WARNINGS, in_time.sum(0), strict=True))
@@ -47,7 +47,7 @@ def test_a_very_loud_warning_in_a_quiet_car_is_heard_too(name):
     scene = Scene("pi", 3, 0)
     scene.road_dba = 85  # the warning's level follows this; the noise itself stays
     deadline_s, maker = WARNINGS[name]
-    assert max(delays_s(scene, talk(RATE, 0), [maker] * 3)) <= deadline_s
+    assert max(in_private_talk(scene, talk(RATE, 0), [maker] * 3)) <= deadline_s
 
 
 @pytest.mark.parametrize("voice", range(3))
@@ -60,6 +60,15 @@ def test_speech_raises_no_alarm(voice):
 def test_a_raised_voice_in_a_parked_car_is_no_siren(voice):
     scene = Scene("pi", voice, 0)
     assert len(alarm_times_s(scene.raised_voice(talk(RATE, voice)), RATE)) == 0
+
+
+def test_a_long_talk_in_a_raised_voice_hides_no_warning():
+    scene = Scene("pi", 11, 0)
+    names = "wail", "two-note horn", "reversing beeper"
+    found_s = [
+        under_a_raised_voice(scene, talk(RATE, n), [WARNINGS[name][1] for name in names]) for n in range(3)
+    ]
+    assert np.isfinite(found_s).all()
 
 
 def test_whistled_glides_seldom_pass_for_a_wail():
@@ -85,6 +94,12 @@ def test_the_gaps_between_beeps_are_bridged():
     answers = listen(on_the_road(np.sin(2 * np.pi * 1100 * t) * (t % 1.5 < 0.5)), RATE)
     assert answers_between(answers, 3, 14) == {"beeps"}
     assert answers[-1] is None
+
+
+def test_a_beeper_is_not_learned_as_noise():
+    t = seconds(40)
+    answers = listen(on_the_road(np.sin(2 * np.pi * 1300 * t) * (t % 1 < 0.5), after_s=0), RATE)
+    assert answers_between(answers, 3, 42) == {"beeps"}
 
 
 def test_a_long_siren_is_not_learned_as_noise():

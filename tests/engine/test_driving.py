@@ -83,6 +83,14 @@ def test_a_horn_clears_the_drivers_ears_within_200_ms():
     assert "horn" in heard.status(TALKER, 2.3).reason
 
 
+def test_a_siren_by_a_private_seat_is_not_masked():
+    time_s = np.arange(3 * RATE) / RATE
+    siren = np.sin(2 * np.pi * np.cumsum(1100 + 450 * np.sin(2 * np.pi * 3 * time_s)) / RATE)
+    heard = drive(*car(), 7, turns=[], events=[(1.5, lambda car: car.add_sound(pascals(70) * siren))])
+    assert "siren" in heard.status(TALKER, 2.5).reason
+    assert not heard.playback[round(2.5 * RATE) :, :4].any()  # nor afterwards
+
+
 def test_an_empty_seat_gets_no_masker_until_it_speaks():
     cabin, calibration = car()
     sensors = VehicleState(occupied={"driver": False, "passenger": False, "rear_right": None})

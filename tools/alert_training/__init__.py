@@ -1,0 +1,1 @@
+"""Trains the warning detector's network on simulated rides."""

@@ -1,0 +1,72 @@
+"""Trains the warning detector's network on one CPU core.
+
+    python -m tools.alert_training SPEECH --work FOLDER
+
+It keeps each simulated car's rides in the work folder, 40 MB a car, and writes warnings.onnx there.
+Empty that folder after changing the features or the rides.
+"""
+
+import argparse
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from amasker_vehicle.errors import InputError
+
+from ..training.corpus import read_speakers
+from ..training.export import write_model
+from .fit import fit
+from .network import Network, to_onnx
+from .rides import Car, Ride, ride
+
+RIDES_A_CAR = 25
+
+
+def rides_of(
+    number: int, speakers: Callable[[], list[np.ndarray]], work: Path, hard: bool = False
+) -> list[Ride]:
+    path = work / f"{'hard' if hard else 'car'}-{number}.npz"
+    if not path.exists():
+        rng = np.random.default_rng(number)
+        car = Car(rng)
+        features, labels = zip(*(ride(rng, car, speakers(), hard) for _ in range(RIDES_A_CAR)), strict=True)
+        np.savez(draft := path.with_suffix(".draft.npz"), features=features, labels=labels)
+        draft.replace(path)
+    with np.load(path) as kept:
+        return list(map(Ride, kept["features"], kept["labels"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("speech", type=Path, help="a LibriSpeech-style folder, or one with an index.csv")
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--cars", type=int, default=100, help="default: 100")
+    parser.add_argument("--steps", type=int, default=7000, help="default: 7000")
+    args = parser.parse_args()
+    if min(args.cars, args.steps) < 1:
+        parser.error("--cars and --steps must be at least 1")
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    args.work.mkdir(parents=True, exist_ok=True)
+    speakers = functools.cache(lambda: read_speakers(args.speech))
+    try:
+        rides = [each for number in range(args.cars) for each in rides_of(number, speakers, args.work)]
+        numbers = range(args.cars, args.cars + args.cars // 4)
+        hard = [each for number in numbers for each in rides_of(number, speakers, args.work, hard=True)]
+    except InputError as error:
+        parser.error(str(error))
+    network = Network()
+    fit(network, rides, args.steps, np.random.default_rng(0))
+    fit(network, rides + 3 * hard, args.steps // 5 + 1, np.random.default_rng(1), pace=0.3)
+    torch.save(network.state_dict(), args.work / "warnings.pt")
+    write_model(args.work / "warnings.onnx", to_onnx(network))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""The loss and the training loop."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from amasker_vehicle.engine.alerts.features import SETTLING_HOPS
+
+from .network import LAGS_HOPS, Network
+from .rides import DUE, HOPS, MISNAMED, QUIET, SOUNDING, Ride
+from .tones import Random
+
+STREAMS, STRETCH_HOPS = 12, 128
+WINDOWS_HOPS = (30, 5, 30)  # a warning of each kind is heard in time if any of these hops says so
+FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = (
+    0.6,
+    0.03,
+    0.015,
+)  # for one hop, against a warning that is missed
+
+
+def _stretches(rng: Random, rides: list[Ride]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Ride after ride, each moved by a few bins so that no line is learned by its place."""
+    start = STRETCH_HOPS * int(rng.integers(HOPS // STRETCH_HOPS))
+    while True:
+        features, labels = rides[rng.integers(len(rides))]
+        features = np.roll(features, rng.integers(-3, 4), 1)
+        for first in range(start, HOPS, STRETCH_HOPS):
+            hops = np.arange(first - sum(LAGS_HOPS), first + STRETCH_HOPS)
+            counted = np.arange(first, first + STRETCH_HOPS)[:, None] >= SETTLING_HOPS
+            yield features[hops.clip(0)], np.where(counted, labels[first : first + STRETCH_HOPS], 255)
+        start = 0
+
+
+def loss_of(
+    scores: torch.Tensor, earlier: torch.Tensor, labels: torch.Tensor, softness: float
+) -> torch.Tensor:
+    """Scores are (ride, hop, kind). A soft maximum lets every hop of a warning learn at first."""
+    whole = torch.cat([earlier, scores], 1)
+    windows = [
+        whole[..., kind].unfold(1, hops, 1)[:, -scores.shape[1] :] for kind, hops in enumerate(WINDOWS_HOPS)
+    ]
+    best = torch.stack([(w * (w / softness).softmax(2).detach()).sum(2) for w in windows], 2)
+    missed = functional.softplus(-best)
+    weights = (labels == DUE) + LATE_WEIGHT * (labels == SOUNDING)
+    false = functional.softplus(scores) * (
+        FALSE_ALARM_WEIGHT * (labels == QUIET) + MISNAMED_WEIGHT * (labels == MISNAMED)
+    )
+    return ((missed * weights).sum() + false.sum()) / len(scores)
+
+
+def fit(network: Network, rides: list[Ride], steps: int, rng: Random, pace: float = 1) -> None:
+    """`pace` scales the learning rates."""
+    matrices: list = [*network.filters, network.memory.weight_ih_l0, network.memory.weight_hh_l0]
+    others = [weights for weights in network.parameters() if not any(weights is m for m in matrices)]
+    optimisers = [
+        torch.optim.Muon(matrices, 0.012 * pace, weight_decay=0.03),
+        torch.optim.AdamW(others, 0.004 * pace, weight_decay=0),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            each, lambda step: min((step + 1) / 30, 1, 1.6 * (1 - step / steps))
+        )
+        for each in optimisers
+    ]
+    streams = [_stretches(rng, rides) for _ in range(STREAMS)]
+    state, earlier, losses = None, torch.zeros(STREAMS, STRETCH_HOPS, len(WINDOWS_HOPS)), []
+    for step in range(steps):
+        features, labels = (
+            torch.from_numpy(np.array(part)) for part in zip(*map(next, streams), strict=True)
+        )
+        scores, state = network(features.permute(0, 3, 1, 2).bfloat16().div_(255), state)
+        loss = loss_of(
+            scores, earlier, labels, softness=max(20 * (1 - 10 * step / steps), 1) if pace == 1 else 1
+        )
+        network.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
+        # The state runs on from one ride into the next, so the network learns to listen for hours.
+        kept = torch.from_numpy(rng.random((1, STREAMS, 1)) > 0.03)
+        state, earlier = tuple(part.detach() * kept for part in state), scores.detach()
+        losses.append(loss.item())
+        if (step + 1) % 250 == 0:
+            print(
+                f"step {step + 1}: loss {np.mean(losses[-250:]):.3f}, {time.process_time():.0f} s", flush=True
+            )

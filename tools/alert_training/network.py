@@ -1,0 +1,95 @@
+"""Four convolutions across frequency, each of which also sees one earlier hop, and then an LSTM."""
+
+import io
+import itertools
+import warnings
+
+import onnx
+import torch
+from torch import nn
+from torch.nn import functional
+
+from amasker_vehicle.engine.alerts.detector import HOLD_S
+from amasker_vehicle.engine.alerts.features import BINS, FEATURES
+from amasker_vehicle.separation.models import FORMAT
+
+WIDTHS = (FEATURES, 16, 32, 32, 32)
+LAGS_HOPS = (1, 1, 2, 4)
+UNITS = 48
+# Roughly each feature's mean and spread in a quiet car.
+_CENTRES = (0.35, 0.35, 0.38, 0.3, 0.5, 0.5, 0.12, 0.07, 0.06, 0.03, 0.3, 0.14)
+_SPREADS = (0.1, 0.15, 0.12, 0.25, 0.3, 0.3, 0.2, 0.1, 0.1, 0.1, 0.08, 0.1)
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.filters = nn.ParameterList(
+            torch.randn(outputs, 8 * inputs) / (4 * inputs) ** 0.5
+            for inputs, outputs in itertools.pairwise(WIDTHS)
+        )
+        self.biases = nn.ParameterList(torch.zeros(width) for width in WIDTHS[1:])
+        self.places = nn.Parameter(torch.zeros(1, WIDTHS[3], 1, BINS // 8 - 2))  # tells of the frequency
+        self.memory = nn.LSTM(2 * WIDTHS[-1], UNITS, batch_first=True)
+        self.scores = nn.Linear(UNITS, len(HOLD_S))
+        nn.init.constant_(self.scores.bias, -1.2)  # warnings are rare
+
+    def layer(self, index: int, seen: torch.Tensor, lag_hops: int) -> torch.Tensor:
+        """(ride, channel, hop, place) comes back with about half of the places, and fewer hops by the lag."""
+        weights, bias = self.filters[index].view(-1, WIDTHS[index], 2, 4), self.biases[index]
+        if index == 0:
+            weights = weights / torch.tensor(_SPREADS).view(-1, 1, 1)
+            bias = bias - (weights * torch.tensor(_CENTRES).view(-1, 1, 1)).sum((1, 2, 3))
+        found = functional.conv2d(seen, weights, bias, stride=(1, 2), dilation=(lag_hops, 1))
+        return functional.relu(found + self.places.to(found.dtype) if index == 2 else found, inplace=True)
+
+    def forward(self, features: torch.Tensor, state: tuple) -> tuple[torch.Tensor, tuple]:
+        """The first sum(LAGS_HOPS) hops get no scores."""
+        with torch.autocast("cpu", torch.bfloat16):
+            for index, lag_hops in enumerate(LAGS_HOPS):
+                features = self.layer(index, features, lag_hops)
+        found = features.permute(0, 2, 3, 1).float()
+        remembered, state = self.memory(torch.cat([found.max(2).values, found.mean(2)], 2), state)
+        return 4 * self.scores(remembered), state
+
+
+class OneHop(nn.Module):
+    """The form that is shipped. Each input after the features comes back as an output, for the next hop."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self, found: torch.Tensor, hidden: torch.Tensor, cell: torch.Tensor, *pasts: torch.Tensor
+    ) -> tuple:
+        kept = []
+        for index, (past, lag_hops) in enumerate(zip(pasts, LAGS_HOPS, strict=True)):
+            seen = torch.cat([past, found], 2)
+            kept.append(seen[:, :, 1:] if lag_hops > 1 else found)
+            found = self.network.layer(index, seen, lag_hops)
+        pooled = torch.cat([found.amax(3), found.mean(3)], 1).view(1, 1, -1)
+        _, (hidden, cell) = self.network.memory(pooled, (hidden, cell))
+        return 4 * self.network.scores(hidden), hidden, cell, *kept
+
+
+def to_onnx(network: Network) -> bytes:
+    inputs = {"features": torch.zeros(1, FEATURES, 1, BINS)}
+    inputs |= {name: torch.zeros(1, 1, UNITS) for name in ("hidden", "cell")}
+    places = BINS
+    for index, lag_hops in enumerate(LAGS_HOPS):
+        inputs[f"past_{index}"], places = torch.zeros(1, WIDTHS[index], lag_hops, places), places // 2 - 1
+    traced = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # the tracing exporter gives the fewest operators
+        torch.onnx.export(
+            OneHop(network),
+            tuple(inputs.values()),
+            traced,  # type: ignore[arg-type, unused-ignore]
+            input_names=list(inputs),
+            output_names=["scores", *(f"next_{name}" for name in list(inputs)[1:])],
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(traced.getvalue())
+    onnx.helper.set_model_props(model, {"format": FORMAT})
+    return model.SerializeToString()
