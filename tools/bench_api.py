@@ -3,11 +3,13 @@
 It starts its own service, on loopback and a free port, and measures it without and with a load of 20
 streaming clients, one of them stalled, and 50 requests a second. By default the service plays into the
 simulated car through the pipe back end, paced in real time. `--jack` counts xruns on the clock of a private
-dummy JACK server instead, through the ALSA back end; that needs jackd2 and libasound2-plugins.
+dummy JACK server instead, through the ALSA back end; that needs jackd2 and libasound2-plugins. The
+microphones then hear the car's talk and road but no echo, so the engine masks and keeps checking its loop.
 """
 
 import argparse
 import asyncio
+import fcntl
 import multiprocessing
 import os
 import re
@@ -29,10 +31,11 @@ from amasker_vehicle.control.client import call
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
-from amasker_vehicle.simulation.device import PacedCar
+from amasker_vehicle.simulation.device import PacedCar, TalkingCar
 from amasker_vehicle.simulation.script import conversation
 
 COMMAND = Path(sysconfig.get_path("scripts"), "amasker-vehicle")
+TALK_S = 15
 STREAMS, REQUESTS_A_SECOND, TAPS, COMMANDS = 20, 50, 10, 20
 
 
@@ -164,8 +167,9 @@ def count_xruns(service: Service, seconds: float) -> None:
     def show(name: str) -> None:
         before = service.health()
         time.sleep(seconds)
-        xruns, periods = (service.health()[key] - before[key] for key in ("xruns", "periods"))
-        print(f"{name}: {xruns} xruns in {periods} periods")
+        after = service.health()
+        xruns, periods = (after[key] - before[key] for key in ("xruns", "periods"))
+        print(f"{name}: {xruns} xruns in {periods} periods; load {after['load']}, shedding {after['shed']}")
 
     for _ in range(1200):
         if service.health()["periods"] > 500:
@@ -187,6 +191,24 @@ def time_commands(service: Service) -> None:
     print(f"`status`: median {np.median(times_ms):.0f} ms, worst {max(times_ms):.0f} ms")
 
 
+def keep_talking(stack: ExitStack, fifo: Path, layout: Layout) -> None:
+    """ALSA's file plugin puts what it reads here in the place of each captured period."""
+    car = TalkingCar(Cabin(layout).occupied(), conversation([layout.seats[-1].name]), 50)
+    periods = round(TALK_S * layout.audio.rate / layout.audio.period_frames)
+    talk = np.array([car.read() for _ in range(periods)]).tobytes()
+    os.mkfifo(fifo)
+    pipe = stack.enter_context(os.fdopen(os.open(fifo, os.O_RDWR), "wb"))
+    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+
+    def write() -> None:
+        while True:
+            pipe.write(talk)
+
+    writer = multiprocessing.get_context("fork").Process(target=write)
+    writer.start()
+    stack.callback(writer.kill)
+
+
 def start_jack(stack: ExitStack, folder: Path, layout: Layout) -> None:
     audio, name = layout.audio, f"bench-api-{os.getpid()}"
 
@@ -194,8 +216,10 @@ def start_jack(stack: ExitStack, folder: Path, layout: Layout) -> None:
         return " ".join(f"{channel} system:{kind}_{channel + 1}" for channel in range(count))
 
     (folder / "asound.conf").write_text(
-        f"pcm.default {{ type jack; capture_ports {{ {ports('capture', audio.capture_channels)} }} "
-        f"playback_ports {{ {ports('playback', audio.playback_channels)} }} }}"
+        f"pcm.server {{ type jack; capture_ports {{ {ports('capture', audio.capture_channels)} }} "
+        f"playback_ports {{ {ports('playback', audio.playback_channels)} }} }}\n"
+        f'pcm.talk {{ type file; slave.pcm server; file "/dev/null"; infile "{folder}/talk"; format raw }}\n'
+        "pcm.default { type asym; capture.pcm talk; playback.pcm server }"
     )
     os.environ.update(
         ALSA_CONFIG_PATH=f"{folder}/asound.conf", JACK_DEFAULT_SERVER=name, JACK_NO_START_SERVER="1"
@@ -219,6 +243,7 @@ def main() -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if args.jack:
+            keep_talking(stack, folder / "talk", layout)
             start_jack(stack, folder, layout)
         service = Service(stack, folder, layout, [args.layout, "--audio", "alsa" if args.jack else "pipe"])
         (count_xruns if args.jack else time_answers)(service, args.seconds)
