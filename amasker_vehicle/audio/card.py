@@ -25,6 +25,7 @@ _TRIAL_PERIODS = 20
 _XRUNS_TO_GROW = 3
 _XRUN_WINDOW_S = 10.0
 _PREVENTABLE_STALL_S = 0.05
+_LATE_REPORT_PERIODS = 24  # PortAudio tells of an xrun only after the periods that it had queued
 _MAX_SPARE_PERIODS = 4
 
 
@@ -46,7 +47,7 @@ class SoundCard:
         self._spare_periods = 0
         self._xruns_s: deque[float] = deque(maxlen=_XRUNS_TO_GROW)
         self._drift: DriftCorrector | None = None
-        self._served_s = 0.0
+        self._served_s, self._periods_since_stall = 0.0, _LATE_REPORT_PERIODS
         self._started = False
         self._periods_read = 0
         self._streams: Streams | None = None
@@ -78,7 +79,7 @@ class SoundCard:
             self._streams.write(playback)
         except StreamFailed as failure:
             self._recover(failure)
-        self._served_s = time.monotonic()
+        self._note_served()
 
     def close(self) -> None:
         streams, self._streams = self._streams, None
@@ -124,9 +125,15 @@ class SoundCard:
             return
         raise StreamFailed(f"{self._audio.capture} opens, but gives xruns and no sound")
 
-    def _note_xrun(self) -> None:
+    def _note_served(self) -> float:
         now_s = time.monotonic()
-        if now_s - self._served_s > _PREVENTABLE_STALL_S:
+        stalled, self._served_s = now_s - self._served_s > _PREVENTABLE_STALL_S, now_s
+        self._periods_since_stall = 0 if stalled else self._periods_since_stall + 1
+        return now_s
+
+    def _note_xrun(self) -> None:
+        now_s = self._note_served()
+        if self._periods_since_stall < _LATE_REPORT_PERIODS:
             return
         self._xruns_s.append(now_s)
         if len(self._xruns_s) == _XRUNS_TO_GROW and now_s - self._xruns_s[0] < _XRUN_WINDOW_S:

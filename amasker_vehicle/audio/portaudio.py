@@ -169,7 +169,8 @@ class PortAudioStreams:
 
     def _advance(self, mark: tuple[int, float], frames: int, time_s: float, flags: int) -> tuple[int, float]:
         if mark[0] < 0:
-            raise_priority()  # of PortAudio's thread, in its first callback
+            # Under the audio thread: on a removed card, PortAudio's own thread spins until it is closed.
+            raise_priority(steps_lower=1)
         if flags:
             self._xrun = True
         return mark[0] + frames, time_s

@@ -36,10 +36,10 @@ def release_spare_memory() -> None:
         libc.madvise(ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
 
 
-def raise_priority() -> bool:
-    """Make the calling thread real-time, if that is allowed."""
+def raise_priority(steps_lower: int = 0) -> bool:
+    """Make the calling thread real-time, if that is allowed, at the audio thread's priority or under it."""
     limit, _ = resource.getrlimit(resource.RLIMIT_RTPRIO)
-    priority = limit if 0 < limit < _PRIORITY else _PRIORITY
+    priority = (limit if 0 < limit < _PRIORITY else _PRIORITY) - steps_lower
     try:
         # Threads that this one starts do slow work, and must not inherit its priority.
         os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(priority))

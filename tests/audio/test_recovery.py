@@ -141,3 +141,12 @@ def test_buffering_grows_only_for_frequent_xruns_that_it_can_prevent(
         play(bench, 30)
         be_late(bench, stall_s)
     assert bench.spare_periods == spare_periods
+
+
+def test_buffering_does_not_grow_for_a_long_stall_whose_xrun_is_told_late(bench):
+    for _ in range(5):
+        play(bench, 30)
+        bench.sleep(0.3)
+        play(bench, 16)
+        be_late(bench, 0.001)
+    assert bench.spare_periods == 0

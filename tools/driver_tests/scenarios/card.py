@@ -12,7 +12,6 @@ from amasker_vehicle.audio.card import SoundCard
 from amasker_vehicle.audio.device import DeviceUnavailable, StreamRestarted
 from amasker_vehicle.audio.formats import SAMPLE_BYTES
 from amasker_vehicle.audio.listing import alsa_offers
-from amasker_vehicle.audio.portaudio import PortAudioStreams
 from amasker_vehicle.audio.realtime import enter_realtime
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.model import Audio
@@ -21,17 +20,15 @@ from .. import loopback
 
 AUDIO = Audio(capture="hw:Loopback,1", playback="hw:Loopback,0", capture_channels=8, playback_channels=8)
 XRUNS = 20
+NOISE = np.random.default_rng(0).uniform(-1, 1, (25, AUDIO.period_frames, 8)).astype(np.float32)
 
 
 def run() -> None:
     enter_realtime()
-    np.testing.assert_array_equal(0, 0)  # loads it now, since reading the host's files would cause an xrun
     assert "hw:CARD=Loopback,DEV=1" in [offer.name for offer in alsa_offers() if offer.formats]
     _negotiate()
     with closing(SoundCard(AUDIO, AlsaStreams)) as device:
-        assert len(_survive("alsa", device)) == 1
-    with closing(SoundCard(AUDIO, PortAudioStreams)) as device:
-        _survive("portaudio", device)
+        assert len(survive("alsa", device)) == 1
 
 
 def _negotiate() -> None:
@@ -54,13 +51,15 @@ def _negotiate() -> None:
             raise AssertionError("a rate that was not granted went unnoticed")
 
 
-def _survive(name: str, device: SoundCard) -> set[int]:
+def survive(name: str, device: SoundCard) -> set[int]:
+    np.testing.assert_array_equal(0, 0)  # loads it now, since reading the host's files would cause an xrun
     loopback.settle(device)
     delays = set()
     for index in range(XRUNS):
         time.sleep(0.1 + 0.0007 * index)
         _until(device, StreamRestarted)
         delays.add(_loop_delay(device))
+    print(f"{name}: {XRUNS} xruns; loop delays {sorted(delays)} frames")
     threading.Thread(target=loopback.unplug).start()
     _until(device, DeviceUnavailable)
     time.sleep(0.5)
@@ -69,9 +68,7 @@ def _survive(name: str, device: SoundCard) -> set[int]:
     _until(device, StreamRestarted)
     back_s = time.monotonic() - plugged_s
     delays.add(_loop_delay(device))
-    print(
-        f"{name}: {XRUNS} xruns and an unplug; open after {back_s:.2f} s; loop delays {sorted(delays)} frames"
-    )
+    print(f"{name}: open {back_s:.2f} s after a replug; loop delays {sorted(delays)} frames")
     assert back_s < 2
     return delays
 
@@ -89,12 +86,11 @@ def _until(device: SoundCard, event: type[Exception]) -> None:
 
 def _loop_delay(device: SoundCard) -> int:
     """Of a stream that has just been opened. Only silence may come before the noise, which is bit-exact."""
-    noise = np.random.default_rng(0).uniform(-1, 1, (25, AUDIO.period_frames, 8)).astype(np.float32)
     periods = []
-    for period in noise:
+    for period in NOISE:
         periods.append(device.read())
         device.write(period)
     captured = np.concatenate(periods)
     delay = int(captured.any(axis=1).argmax())
-    np.testing.assert_array_equal(captured[delay:], np.concatenate(noise)[: len(captured) - delay])
+    np.testing.assert_array_equal(captured[delay:], np.concatenate(NOISE)[: len(captured) - delay])
     return delay
