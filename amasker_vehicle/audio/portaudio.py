@@ -5,6 +5,7 @@ only pass bytes to and from the audio thread, whose timeout is the watchdog: whe
 PortAudio stops calling and reports nothing.
 """
 
+import os
 import queue
 import re
 import threading
@@ -59,6 +60,7 @@ class PortAudioStreams:
         self._playing = bytearray()
         self._closing = threading.Event()
         self._xrun = False
+        self._thread_ids: list[int] = []
         self._frames_read = self._frames_written = 0
         # The first frame of each side's latest period, and when it passes the converter.
         self._capture_mark = self._playback_mark = (-audio.period_frames, 0.0)
@@ -115,6 +117,9 @@ class PortAudioStreams:
 
     def close(self) -> None:
         self._closing.set()
+        for thread_id in self._thread_ids:  # one that spins would starve the kernel's part of the closing
+            with suppress(OSError):
+                os.sched_setscheduler(thread_id, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
         with quiet_libraries(), suppress(OSError):  # the card may be gone
             self._opened.close()
 
@@ -171,6 +176,7 @@ class PortAudioStreams:
         if mark[0] < 0:
             # Under the audio thread: on a removed card, PortAudio's own thread spins until it is closed.
             raise_priority(steps_lower=1)
+            self._thread_ids.append(threading.get_native_id())
         if flags:
             self._xrun = True
         return mark[0] + frames, time_s
