@@ -26,7 +26,9 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.bench_paper", description=__doc__)
     parser.add_argument("speech", type=Path, help="a folder like LibriSpeech's, with its transcripts")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--seconds", type=float, default=45, help="of each conversation (default: 45)")
+    parser.add_argument(
+        "--seconds", type=float, default=SHORTEST_S, help="of each conversation (default: %(default)s)"
+    )
     parser.add_argument("--seeds", type=int, default=1, help="how many cabins, each with new voices")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="for words overheard against level")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="the recogniser (default: %(default)s)")
@@ -46,12 +48,12 @@ def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
 def main() -> None:
     args = arguments()
 
-    def trials(*pairs: tuple[str, str]) -> list[Trial]:
-        return [Trial(talk_of(pairs, args.speech, args.seconds, seed), seed) for seed in range(args.seeds)]
+    def trials(count: int, *pairs: tuple[str, str]) -> list[Trial]:
+        return [Trial(talk_of(pairs, args.speech, args.seconds, seed), seed) for seed in range(count)]
 
-    one, two = trials(REAR), trials(FRONT, REAR)
+    one, two = trials(2 * args.seeds, REAR), trials(args.seeds, FRONT, REAR)  # about as many words in each
     recogniser = Recogniser(args.model, precision=args.precision)
-    maskers, bubbles = Maskers(one, [trial.talk for trial in two], recogniser), Bubbles(two, recogniser)
+    maskers, bubbles = Maskers(one, recogniser), Bubbles(two, recogniser)
     for part in args.only:
         if part == "table-1":
             print_table(["table 1: the masker alone", "WER", "the paper's", "words right"], maskers.leakage())

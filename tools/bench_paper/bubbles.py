@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amasker_vehicle.simulation.recording import Recording
-from amasker_vehicle.simulation.words import Recogniser, WordCount
+from amasker_vehicle.simulation.words import Recogniser
 
-from .listener import best_placed, passages, total
+from .listener import best_placed, passage
 from .rides import PARTNER, ByTalker, Condition, Trial, outsiders, power_pa2
+from .words import Said, count_words
 
 HEADINGS = ("partner's WER", "outsider's SII", "MSR, dB", "words overheard", "the paper: WER, SII, MSR")
 
@@ -20,6 +21,14 @@ class Row:
     system: str  # a value of privacy.masker, or a baseline
     condition: Condition
     paper: str = ""  # no more exactly than its text gives it
+
+
+@dataclass(frozen=True)
+class Found:
+    partners: list[Said]
+    outsiders: list[Said]
+    indexes: list[float]
+    ratios_db: list[float]
 
 
 def _both(name: str, condition: Condition, paper: str) -> list[Row]:
@@ -50,7 +59,14 @@ class Bubbles:
 
     def rows(self, figure: str) -> Iterator[list[str]]:
         for row in FIGURES[figure]:
-            yield [row.name, *self._cells(row), row.paper]
+            each = self._measure(row)
+            understood, overheard = (
+                count_words(self._recogniser, s) for s in (each.partners, each.outsiders)
+            )
+            index = f"{np.mean(each.indexes):.2f}" if each.indexes else ""
+            msr_db = f"{np.mean(each.ratios_db):.1f}" if each.ratios_db else ""
+            words = f"{overheard.recovered:.2f}" if overheard.spoken else ""
+            yield [row.name, f"{understood.error_rate:.2f}", index, msr_db, words, row.paper]
 
     def _heard(self, trial: Trial, row: Row) -> ByTalker:
         if row.system in ("paper", "adaptive"):
@@ -66,30 +82,24 @@ class Bubbles:
         heard = trial.fixed_masker(quiet) if row.system == "fixed" else quiet
         return lambda _: heard
 
-    def _cells(self, row: Row) -> list[str]:
-        """Means over talkers, each at their partner and at the outsider who hears them best."""
-        understood, overheard, indexes, ratios = WordCount(), WordCount(), [], []
+    def _measure(self, row: Row) -> Found:
+        """Each talker at their partner, and at the outsider who hears them best."""
+        found = Found([], [], [], [])
         for trial in self._trials:
             by_talker = self._heard(trial, row)
             for talker in trial.talk.talkers:
                 heard, turns = by_talker(talker), trial.talk.scored(talker)
-                understood += total(
-                    each.words(self._recogniser) for each in passages(heard, turns, PARTNER[talker])
-                )
+                found.partners.extend(passage(heard, turn, PARTNER[talker]).heard() for turn in turns)
                 if row.system == "alone":
                     continue
                 index, outsider = best_placed(heard, turns, outsiders(talker))
-                leaks = passages(heard, turns, outsider)
-                if row.condition == Condition(row.condition.speed_kph):  # to halve the other figures' cost
-                    overheard += total(each.words(self._recogniser) for each in leaks)
-                indexes.append(index)
-                ratios += [power_pa2(each.playback_pa) / power_pa2(each.speech_pa) for each in leaks]
-        if not indexes:
-            return [f"{understood.error_rate:.2f}", "", "", ""]
-        msr_db = f"{np.mean(10 * np.log10(ratios)):.1f}" if row.system not in ("none", "relay") else ""
-        return [
-            f"{understood.error_rate:.2f}",
-            f"{np.mean(indexes):.2f}",
-            msr_db,
-            f"{overheard.recovered:.2f}" if overheard.spoken else "",
-        ]
+                found.indexes.append(index)
+                for leak in (passage(heard, turn, outsider) for turn in turns):
+                    if row.condition == Condition(
+                        row.condition.speed_kph
+                    ):  # the rest are left out to save time
+                        found.outsiders.append(leak.heard())
+                    if row.system not in ("none", "relay"):
+                        ratio = power_pa2(leak.playback_pa) / power_pa2(leak.speech_pa)
+                        found.ratios_db.append(10 * np.log10(ratio))
+        return found

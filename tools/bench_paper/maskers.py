@@ -1,6 +1,7 @@
 """Table 1, figure 8, and words against level: one conversation, and the masker by itself."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from amasker_vehicle.hearing.sii import sii
 from amasker_vehicle.simulation.sounds import padded_for_fft
 from amasker_vehicle.simulation.words import Recogniser
 
-from .conversations import Talk
+from .conversations import text_of
 from .ideal import masker_for
-from .listener import Passage, best_placed, joined, passages, text_in, total
+from .listener import Passage, best_placed, passage
 from .rides import RATE_HZ, Condition, Trial, outsiders, pink_noise, power_pa2
+from .words import Said, count_words
 
 # (window in ms, reshaped): the paper's WER
 TABLE_1 = {
@@ -27,9 +29,9 @@ TABLE_1 = {
     (256, False): 0.959,
     (12, True): 0.979,
 }
-IN_THE_CAR = {"paper": "AMasker in the car", "steady": "steady in the car", "adaptive": "ours in the car"}
+IN_THE_CAR = {"paper": "AMasker in the car", "adaptive": "ours in the car"}
 DELAYS_MS = (0, 12, 24, 32, 48, 64, 128)
-LEVELS_DB = (0, 4, 8, 12, 16)  # A-weighted, over the voice at the ear
+LEVELS_DB = (0, 5, 10, 15)  # A-weighted, over the voice at the ear
 FRAME = 12 * RATE_HZ // 1000
 SPEECH_RANGE_DB = 30
 
@@ -49,21 +51,22 @@ def short_time_sii(speech_pa: np.ndarray, masker_pa: np.ndarray) -> float:
     return float(np.mean(list(map(sii, speech[spoken] @ to_bands, masker[spoken] @ to_bands))))
 
 
-def _over_voice_db(masker_pa: np.ndarray, speech_pa: np.ndarray) -> float:
-    return float(dba(padded_for_fft(masker_pa), RATE_HZ) - dba(padded_for_fft(speech_pa), RATE_HZ))
+def _over_voice_db(heard: Passage) -> float:
+    masker_dba, speech_dba = dba(padded_for_fft(np.array([heard.playback_pa, heard.speech_pa])), RATE_HZ)
+    return float(masker_dba - speech_dba)
+
+
+def _at_level(heard: Passage, over_voice_db: float) -> Said:
+    gain = 10 ** ((over_voice_db - _over_voice_db(heard)) / 20)
+    return replace(heard, playback_pa=gain * heard.playback_pa).heard()
 
 
 class Maskers:
-    def __init__(self, trials: list[Trial], talks: list[Talk], recogniser: Recogniser) -> None:
-        """The `talks` give the clean speech for the maskers that need no car."""
+    def __init__(self, trials: list[Trial], recogniser: Recogniser) -> None:
         self._trials, self._recogniser = trials, recogniser
         self._in_car = cache(self._ride)
-        self._dry = [
-            (text_in(turns), np.concatenate([turn.speech_pa(RATE_HZ) for turn in turns]))
-            for talk in talks
-            for talker in talk.talkers
-            for turns in joined(talk.scored(talker))
-        ]
+        turns = [turn for each in trials for talker in each.talk.talkers for turn in each.talk.scored(talker)]
+        self._dry = [(text_of(turn.clip), turn.speech_pa(RATE_HZ)) for turn in turns]
 
     def _ride(self, masker: str) -> list[Passage]:
         """What the best placed outsider hears. The relay is off, so all of the playback is masker."""
@@ -72,22 +75,16 @@ class Maskers:
             heard = trial.engine(masker, Condition(), relay=False)
             for talker in trial.talk.talkers:
                 turns = trial.talk.scored(talker)
-                found += passages(heard, turns, best_placed(heard, turns, outsiders(talker))[1])
+                _, outsider = best_placed(heard, turns, outsiders(talker))
+                found += [passage(heard, turn, outsider) for turn in turns]
         return found
 
     def leakage(self) -> Iterator[list[str]]:
-        texts = [text for text, _ in self._dry]
-        for (window_ms, reshape), paper in TABLE_1.items():
-            sounds = [masker_for(speech, window_ms, reshape) for _, speech in self._dry]
-            count = self._recogniser.count(sounds, texts, RATE_HZ)
-            yield [
-                _ideal_name(window_ms, reshape),
-                f"{count.error_rate:.2f}",
-                str(paper),
-                f"{count.recovered:.2f}",
-            ]
+        for kind, paper in TABLE_1.items():
+            count = count_words(self._recogniser, [(text, masker_for(dry, *kind)) for text, dry in self._dry])
+            yield [_ideal_name(*kind), f"{count.error_rate:.2f}", str(paper), f"{count.recovered:.2f}"]
         for masker, name in IN_THE_CAR.items():
-            count = total(each.words(self._recogniser, each.playback_pa) for each in self._in_car(masker))
+            count = count_words(self._recogniser, [(e.text, e.playback_pa) for e in self._in_car(masker)])
             yield [name, f"{count.error_rate:.2f}", "", f"{count.recovered:.2f}"]
 
     def delay(self) -> Iterator[list[str]]:
@@ -106,31 +103,20 @@ class Maskers:
     def levels(self, plot: Path | None) -> Iterator[list[str]]:
         """Each recorded masker is turned up or down afterwards, and the parked car's own noise stays."""
         curves = {}
-        for masker, name in {
-            "pink": "pink noise",
-            "paper": "AMasker",
-            "steady": "steady",
-            "adaptive": "ours",
-        }.items():
+        for masker, name in {"pink": "pink noise", "paper": "AMasker", "adaptive": "ours"}.items():
             heard = self._in_car("adaptive" if masker == "pink" else masker)
-            sounds = [pink_noise(e.speech_pa.shape, 0) if masker == "pink" else e.playback_pa for e in heard]
-            own_db = [
-                _over_voice_db(sound, each.speech_pa) for sound, each in zip(sounds, heard, strict=True)
-            ]
+            if masker == "pink":
+                heard = [replace(each, playback_pa=pink_noise(each.speech_pa.shape, 0)) for each in heard]
+            chosen_db = None if masker == "pink" else float(np.mean(list(map(_over_voice_db, heard))))
             shares = [
-                total(
-                    each.words(
-                        self._recogniser, each.speech_pa + each.rest_pa + sound * 10 ** ((level_db - db) / 20)
-                    )
-                    for each, sound, db in zip(heard, sounds, own_db, strict=True)
-                ).recovered
+                count_words(self._recogniser, [_at_level(each, level_db) for each in heard]).recovered
                 for level_db in LEVELS_DB
             ]
-            curves[name] = shares, None if masker == "pink" else float(np.mean(own_db))
+            curves[name] = shares, chosen_db
             yield [
                 name,
                 *(f"{share:.2f}" for share in shares),
-                "" if masker == "pink" else f"{np.mean(own_db):.1f}",
+                "" if chosen_db is None else f"{chosen_db:.1f}",
             ]
         if plot:
             save_plot(curves, plot)
@@ -142,7 +128,7 @@ def save_plot(curves: dict[str, tuple[list[float], float | None]], path: Path) -
     figure = Figure((6, 3.6), layout="constrained")
     axes = figure.add_subplot(ylim=(0, 1), xticks=LEVELS_DB, ylabel="share of words overheard")
     axes.set_xlabel("masker over the voice at the outsider's ear, dB (A-weighted)")
-    for (name, (shares, own_db)), marker in zip(curves.items(), "s^Do", strict=True):
+    for (name, (shares, own_db)), marker in zip(curves.items(), "s^o", strict=True):
         (line,) = axes.plot(LEVELS_DB, shares, marker=marker, markersize=4, label=name)
         if own_db is not None:
             axes.axvline(own_db, color=line.get_color(), linestyle=":", linewidth=1.2)
