@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from amasker_vehicle.errors import InputError, OperationError
-from amasker_vehicle.simulation.words import DEFAULT_MODEL, Recogniser
+from amasker_vehicle.simulation.words import DEFAULT_MODEL
 
 from .bubbles import FIGURES, HEADINGS, Bubbles
 from .conversations import talk_of
 from .maskers import DELAYS_MS, LEVELS_DB, Maskers
 from .rides import FRONT, REAR, Trial
+from .words import Transcriber
 
 PARTS = ["table-1", "figure-8", "levels", *FIGURES]
 SHORTEST_S = 32  # in which everybody can finish a turn
@@ -52,7 +53,7 @@ def main() -> None:
         return [Trial(talk_of(pairs, args.speech, args.seconds, seed), seed) for seed in range(count)]
 
     one, two = trials(2 * args.seeds, REAR), trials(args.seeds, FRONT, REAR)  # about as many words in each
-    recogniser = Recogniser(args.model, precision=args.precision)
+    recogniser = Transcriber(args.model, precision=args.precision)
     maskers, bubbles = Maskers(one, recogniser), Bubbles(two, recogniser)
     for part in args.only:
         if part == "table-1":

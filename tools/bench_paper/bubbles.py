@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amasker_vehicle.simulation.recording import Recording
-from amasker_vehicle.simulation.words import Recogniser
 
 from .listener import best_placed, passage
 from .rides import PARTNER, ByTalker, Condition, Trial, outsiders, power_pa2
-from .words import Said, count_words
+from .words import Said, Transcriber
 
 HEADINGS = ("partner's WER", "outsider's SII", "MSR, dB", "words overheard", "the paper: WER, SII, MSR")
 
@@ -53,16 +52,16 @@ FIGURES = {
 
 
 class Bubbles:
-    def __init__(self, trials: list[Trial], recogniser: Recogniser) -> None:
+    def __init__(self, trials: list[Trial], recogniser: Transcriber) -> None:
         self._trials, self._recogniser = trials, recogniser
         self._unprocessed: dict[int, Recording] = {}
 
     def rows(self, figure: str) -> Iterator[list[str]]:
-        for row in FIGURES[figure]:
-            each = self._measure(row)
-            understood, overheard = (
-                count_words(self._recogniser, s) for s in (each.partners, each.outsiders)
-            )
+        found = [self._measure(row) for row in FIGURES[figure]]
+        groups = [said for each in found for said in (each.partners, each.outsiders)]
+        counts = iter(self._recogniser.count_all(groups))
+        for row, each in zip(FIGURES[figure], found, strict=True):
+            understood, overheard = next(counts), next(counts)
             index = f"{np.mean(each.indexes):.2f}" if each.indexes else ""
             msr_db = f"{np.mean(each.ratios_db):.1f}" if each.ratios_db else ""
             words = f"{overheard.recovered:.2f}" if overheard.spoken else ""

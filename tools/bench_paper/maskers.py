@@ -12,13 +12,12 @@ from amasker_vehicle.hearing.bands import band_means
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.hearing.sii import sii
 from amasker_vehicle.simulation.sounds import padded_for_fft
-from amasker_vehicle.simulation.words import Recogniser
 
 from .conversations import text_of
 from .ideal import masker_for
 from .listener import Passage, best_placed, passage
 from .rides import RATE_HZ, Condition, Trial, outsiders, pink_noise, power_pa2
-from .words import Said, count_words
+from .words import Said, Transcriber
 
 # (window in ms, reshaped): the paper's WER
 TABLE_1 = {
@@ -62,7 +61,7 @@ def _at_level(heard: Passage, over_voice_db: float) -> Said:
 
 
 class Maskers:
-    def __init__(self, trials: list[Trial], recogniser: Recogniser) -> None:
+    def __init__(self, trials: list[Trial], recogniser: Transcriber) -> None:
         self._trials, self._recogniser = trials, recogniser
         self._in_car = cache(self._ride)
         turns = [turn for each in trials for talker in each.talk.talkers for turn in each.talk.scored(talker)]
@@ -80,12 +79,14 @@ class Maskers:
         return found
 
     def leakage(self) -> Iterator[list[str]]:
-        for kind, paper in TABLE_1.items():
-            count = count_words(self._recogniser, [(text, masker_for(dry, *kind)) for text, dry in self._dry])
-            yield [_ideal_name(*kind), f"{count.error_rate:.2f}", str(paper), f"{count.recovered:.2f}"]
-        for masker, name in IN_THE_CAR.items():
-            count = count_words(self._recogniser, [(e.text, e.playback_pa) for e in self._in_car(masker)])
-            yield [name, f"{count.error_rate:.2f}", "", f"{count.recovered:.2f}"]
+        ideal = [[(text, masker_for(speech, *kind)) for text, speech in self._dry] for kind in TABLE_1]
+        played = [[(each.text, each.playback_pa) for each in self._in_car(masker)] for masker in IN_THE_CAR]
+        rows = {_ideal_name(*kind): str(paper) for kind, paper in TABLE_1.items()}
+        rows |= dict.fromkeys(IN_THE_CAR.values(), "")
+        for (name, paper), count in zip(
+            rows.items(), self._recogniser.count_all(ideal + played), strict=True
+        ):
+            yield [name, f"{count.error_rate:.2f}", paper, f"{count.recovered:.2f}"]
 
     def delay(self) -> Iterator[list[str]]:
         sounds = {
@@ -108,10 +109,8 @@ class Maskers:
             if masker == "pink":
                 heard = [replace(each, playback_pa=pink_noise(each.speech_pa.shape, 0)) for each in heard]
             chosen_db = None if masker == "pink" else float(np.mean(list(map(_over_voice_db, heard))))
-            shares = [
-                count_words(self._recogniser, [_at_level(each, level_db) for each in heard]).recovered
-                for level_db in LEVELS_DB
-            ]
+            groups = [[_at_level(each, level_db) for each in heard] for level_db in LEVELS_DB]
+            shares = [count.recovered for count in self._recogniser.count_all(groups)]
             curves[name] = shares, chosen_db
             yield [
                 name,

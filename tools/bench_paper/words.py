@@ -9,6 +9,8 @@ from amasker_vehicle.simulation.words import Recogniser, WordCount
 from .rides import RATE_HZ
 
 WINDOW = 30 * RATE_HZ
+TOKENS_PER_WINDOW = 128  # brisk speech has about 100; in noise Whisper repeats itself until it is stopped
+BATCH = 8
 
 Said = tuple[str, np.ndarray]  # the text, and the sound in which to listen for it
 
@@ -20,11 +22,26 @@ def _packed(turns: Iterable[Said]) -> list[list[Said]]:
         roomy = [each for each in windows if sum(len(other) for _, other in each) + len(sound) <= WINDOW]
         if not roomy:
             windows.append([])
-        (roomy[0] if roomy else windows[-1]).append((text, sound / sound.std()))
+        (roomy[0] if roomy else windows[-1]).append((text, 0.05 * sound / sound.std()))
     return windows
 
 
-def count_words(recogniser: Recogniser, turns: Iterable[Said]) -> WordCount:
-    windows = _packed(turns)
-    sounds = [np.concatenate([sound for _, sound in window]) for window in windows]
-    return recogniser.count(sounds, [" ".join(text for text, _ in window) for window in windows], RATE_HZ)
+class Transcriber(Recogniser):
+    """Decodes many windows side by side, which is much cheaper than one after another."""
+
+    def count_all(self, groups: Iterable[Iterable[Said]]) -> list[WordCount]:
+        packed = list(map(_packed, groups))
+        sounds = [np.concatenate([sound for _, sound in window]) for group in packed for window in group]
+        texts = iter(self.transcribe_all(sounds))
+        return [
+            sum(
+                (self.compare(" ".join(text for text, _ in window), next(texts)) for window in group),
+                WordCount(),
+            )
+            for group in packed
+        ]
+
+    def transcribe_all(self, sounds: list[np.ndarray]) -> list[str]:
+        options = self._options | {"max_new_tokens": TOKENS_PER_WINDOW}
+        inputs = [sound.astype(np.float32) for sound in sounds]
+        return [heard["text"] for heard in self._whisper(inputs, batch_size=BATCH, generate_kwargs=options)]

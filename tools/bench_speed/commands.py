@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 from subprocess import Popen
 
+import tomlkit
+
 from amasker_vehicle.simulation.car import SimulatedCar
 
-from .cars import CAN_FRAMES_PER_S, Car, write_can_log
+from .cars import CAN_FRAMES_PER_S, TURN_S, Car, write_can_log
 from .process import Usage, be_sound_card, usage_of
 
 RIDE_S = 5
@@ -50,6 +52,16 @@ def separate(car: Car, scale: int, folder: Path) -> Rows:
     yield f"`separate`, {seconds} s", usage_of("separate", car.path, recording, "--out", folder)
 
 
+def simulate(car: Car, scale: int, folder: Path) -> Rows:
+    """Every row talks at once, with privacy off and then on, and the report is written."""
+    seconds, scenario = scale * RIDE_S, folder / "scenario.toml"
+    zones = dict.fromkeys(seat.zone for seat in car.layout.seats)
+    talk = [{"seats": [zone], "from_s": 0.5, "until_s": seconds, "turn_s": TURN_S} for zone in zones]
+    scenario.write_text(tomlkit.dumps({"version": 1, "seconds": seconds, "talk": talk}))
+    usage = usage_of("simulate", car.path, "--scenario", scenario, "--out", folder / "report.html")
+    yield f"`simulate`, {seconds} s", usage
+
+
 def vehicle(car: Car, scale: int, folder: Path) -> Rows:
     seconds, log = scale * CAN_LOG_S, folder / "drive.log"
     write_can_log(log, seconds)
@@ -59,5 +71,5 @@ def vehicle(car: Car, scale: int, folder: Path) -> Rows:
 
 
 COMMANDS: dict[str, Callable[[Car, int, Path], Rows]] = {
-    command.__name__: command for command in (check, calibrate, run, separate, vehicle)
+    command.__name__: command for command in (check, calibrate, run, separate, simulate, vehicle)
 }
