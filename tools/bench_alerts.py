@@ -110,10 +110,10 @@ def report_cost(scene: Scene, talk: np.ndarray) -> None:
     t = np.arange(3 * scene.rate_hz) / scene.rate_hz
     sound = np.concatenate([maker(scene.rng, t) for _, maker in WARNINGS.values()])
     heard = scene.conversation(np.resize(talk, len(sound))) + scene.outside(sound, 65)
-    costs_us = []
+    costs_us, blocks = [], blocks_of(heard)
     for _ in range(3):
         detector = AlertDetector(scene.rate_hz, BLOCK, len(heard))
-        for block in blocks_of(heard):
+        for block in blocks:
             start_s = time.thread_time()
             detector.process(block)
             costs_us.append(1e6 * (time.thread_time() - start_s))

@@ -25,14 +25,12 @@ from .rides import Car, Ride, ride
 RIDES_A_CAR = 25
 
 
-def rides_of(
-    number: int, speakers: Callable[[], list[np.ndarray]], work: Path, hard: bool = False
-) -> list[Ride]:
-    path = work / f"{'hard' if hard else 'car'}-{number}.npz"
+def rides_of(number: int, speakers: Callable[[], list[np.ndarray]], work: Path) -> list[Ride]:
+    path = work / f"car-{number}.npz"
     if not path.exists():
         rng = np.random.default_rng(number)
         car = Car(rng)
-        features, labels = zip(*(ride(rng, car, speakers(), hard) for _ in range(RIDES_A_CAR)), strict=True)
+        features, labels = zip(*(ride(rng, car, speakers()) for _ in range(RIDES_A_CAR)), strict=True)
         np.savez(draft := path.with_suffix(".draft.npz"), features=features, labels=labels)
         draft.replace(path)
     with np.load(path) as kept:
@@ -57,13 +55,10 @@ def main() -> None:
     speakers = functools.cache(lambda: read_speakers(args.speech))
     try:
         rides = [each for number in range(args.cars) for each in rides_of(number, speakers, args.work)]
-        numbers = range(args.cars, args.cars + args.cars // 4)
-        hard = [each for number in numbers for each in rides_of(number, speakers, args.work, hard=True)]
     except InputError as error:
         parser.error(str(error))
     network = Network()
     fit(network, rides, args.steps, np.random.default_rng(0))
-    fit(network, rides + 3 * hard, args.steps // 5 + 1, np.random.default_rng(1), pace=0.3)
     torch.save(network.state_dict(), args.work / "warnings.pt")
     write_model(args.work / "warnings.onnx", to_onnx(network))
 

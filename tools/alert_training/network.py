@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from amasker_vehicle.engine.alerts.analysis import BINS, FEATURES
 from amasker_vehicle.engine.alerts.detector import HOLD_S
-from amasker_vehicle.engine.alerts.features import BINS, FEATURES
 from amasker_vehicle.separation.models import FORMAT
 
 WIDTHS = (FEATURES, 16, 32, 32, 32)

@@ -89,14 +89,14 @@ def _speech(rng: Random, speakers: list[np.ndarray], samples: int) -> np.ndarray
     return soxr.resample(piece.astype(np.float32), pace * RATE_HZ, RATE_HZ, "LQ")[:samples]
 
 
-def _people(rng: Random, car: Car, speakers: list[np.ndarray], level_dba: float, hard: bool) -> np.ndarray:
+def _people(rng: Random, car: Car, speakers: list[np.ndarray], level_dba: float) -> np.ndarray:
     """One to three turns, which may overlap, and what the canceller leaves of their masker."""
     heard, dry = np.zeros_like(car.noise), np.zeros(SAMPLES, np.float32)
     turns = rng.choice([1, 1, 2, 3])
     for turn in range(turns):
         start_s = max(SECONDS * turn / turns + rng.uniform(-3, 2), 0)
         seconds = min(SECONDS / turns + rng.uniform(0, 3), SECONDS - start_s)
-        if (kind := rng.random() ** (0.2 if hard else 1)) < 0.6:
+        if (kind := rng.random()) < 0.6:
             voice = _speech(rng, speakers, round(seconds * RATE_HZ))
         else:
             voice = lookalikes.singing(rng, seconds) if kind < 0.81 else lookalikes.whistling(rng, seconds)
@@ -127,15 +127,12 @@ def _road(rng: Random, car: Car, level_dba: float) -> np.ndarray:
     return noise * (10 ** (log_uniform(rng, 0.1, 4) * wander(rng, SAMPLES, 0.7) / 20)).astype(np.float32)
 
 
-def _add_warnings(
-    rng: Random, car: Car, heard: np.ndarray, road_dba: float, least_dba: float, hard: bool
-) -> np.ndarray:
+def _add_warnings(rng: Random, car: Car, heard: np.ndarray, road_dba: float, least_dba: float) -> np.ndarray:
     labels = np.full((HOPS, len(HOLD_S)), QUIET, np.uint8)
     start_s = rng.uniform(1, 4)
     while start_s < SECONDS - 1.5:
         name = rng.choice(list(HOLD_S), p=(0.29, 0.44, 0.27))
-        seconds = rng.uniform(8, 14) if hard and rng.random() < (0.5 if name == "beeps" else 0.1) else 0
-        sound, kind = getattr(warning_sounds, name)(rng, seconds), list(HOLD_S).index(name)
+        sound, kind = getattr(warning_sounds, name)(rng), list(HOLD_S).index(name)
         first, due, last = (
             int((start_s + s) * RATE_HZ / HOP) for s in (0, DEADLINES_S[name], len(sound) / RATE_HZ)
         )
@@ -155,11 +152,10 @@ def _add_warnings(
     return labels
 
 
-def ride(rng: Random, car: Car, speakers: list[np.ndarray], hard: bool = False) -> Ride:
-    """A hard ride has more whistling and singing, less music, and warnings that go on for longer."""
+def ride(rng: Random, car: Car, speakers: list[np.ndarray]) -> Ride:
     road_dba = rng.uniform(36, 45) if rng.random() < 0.5 else rng.uniform(45, 74)
     heard, least_dba = _road(rng, car, road_dba), 0.0
-    has_music = rng.random() < (0.05 if hard else 0.3)
+    has_music = rng.random() < 0.3
     if has_music:
         start_s, music_dba = (
             max(rng.uniform(-4, 6), 0),
@@ -174,14 +170,14 @@ def ride(rng: Random, car: Car, speakers: list[np.ndarray], hard: bool = False) 
         least_dba = music_dba + 2
     if rng.random() < (0.35 if has_music else 0.93):
         voice_dba = rng.uniform(56, 68) if rng.random() < 0.75 else rng.uniform(68, 88)
-        heard += _people(rng, car, speakers, voice_dba, hard)
+        heard += _people(rng, car, speakers, voice_dba)
         least_dba = max(least_dba, voice_dba - (25 if len(heard) > 2 else 12))
     if rng.random() < 0.25:
         paths = car.mouth(rng) if rng.random() < 0.4 else car.not_a_mouth(rng)
         heard += at_dba(_heard(rng, lookalikes.clatter(rng, SECONDS), paths), road_dba + rng.uniform(-5, 25))
     labels = np.full((HOPS, len(HOLD_S)), QUIET, np.uint8)
-    if rng.random() < (0.35 if has_music else 0.45 if hard else 0.75):
-        labels = _add_warnings(rng, car, heard, road_dba, least_dba, hard)
+    if rng.random() < (0.35 if has_music else 0.75):
+        labels = _add_warnings(rng, car, heard, road_dba, least_dba)
 
     heard = heard[rng.permutation(len(heard))[: rng.choice([1, 2, 3, 4], p=(0.02, 0.05, 0.05, 0.88))]]
     heard = np.pad(heard * 10 ** rng.normal(0, 0.04, (len(heard), 1)), ((0, 0), (HOP, 0))).astype(np.float32)

@@ -29,8 +29,8 @@ def _sweep(rng: Random, t: np.ndarray, period_s: float) -> np.ndarray:
     return np.where(cycle < rising, charged, 1 - charged)
 
 
-def siren(rng: Random, seconds: float = 0) -> np.ndarray:
-    t = times_s(seconds or (rng.uniform(1.3, 3) if rng.random() < 0.85 else rng.uniform(4, 10)))
+def siren(rng: Random) -> np.ndarray:
+    t = times_s(rng.uniform(1.3, 3) if rng.random() < 0.85 else rng.uniform(4, 10))
     style = rng.choice(["wail", "yelp", "phaser", "hi-lo"], p=(0.48, 0.3, 0.05, 0.17))
     if style == "hi-lo":
         high = (t / rng.uniform(0.3, 0.85) + rng.integers(2)) % 2 >= 1
@@ -44,8 +44,8 @@ def siren(rng: Random, seconds: float = 0) -> np.ndarray:
     return _off_walls(rng, oscillate(rng, hz * _passing(rng, t), gains) * fading * gate(t, 0.01, 0.02))
 
 
-def horn(rng: Random, seconds: float = 0) -> np.ndarray:
-    t = times_s(min(seconds, 4) or (rng.uniform(0.22, 0.8) if rng.random() < 0.85 else rng.uniform(1, 4)))
+def horn(rng: Random) -> np.ndarray:
+    t = times_s(rng.uniform(0.22, 0.8) if rng.random() < 0.85 else rng.uniform(1, 4))
     notes, lowest_hz = rng.choice([1, 2, 3], p=(0.35, 0.6, 0.05)), rng.uniform(290, 520)
     tilt, last = rng.uniform(0, 1.3), rng.integers(5, 9) if rng.random() < 0.25 else 20
     passing, sound = _passing(rng, t), np.zeros_like(t)
@@ -60,8 +60,8 @@ def horn(rng: Random, seconds: float = 0) -> np.ndarray:
     return _off_walls(rng, sound + log_uniform(rng, 0.003, 0.2) * rng.standard_normal(len(t), np.float32))
 
 
-def beeps(rng: Random, seconds: float = 0) -> np.ndarray:
-    t = times_s(seconds or (rng.uniform(1.3, 3) if rng.random() < 0.9 else rng.uniform(4, 9)))
+def beeps(rng: Random) -> np.ndarray:
+    t = times_s(rng.uniform(1.3, 3) if rng.random() < 0.9 else rng.uniform(4, 9))
     style = rng.choice(["slow", "rapid", "long", "chime"], p=(0.27, 0.33, 0.15, 0.25))
     hz = np.full(len(t), log_uniform(rng, 600, 2300) if style == "chime" else rng.uniform(23, 63.5) ** 2)
     if style == "chime":

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from .features import HOP, SETTLING_HOPS, SIZE, Features
+from .analysis import SETTLING_HOPS
+from .features import HOP, SIZE, Features
 from .scorer import Scorer
 
 Alert = Literal["siren", "horn", "beeps"]
