@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,7 @@ def simulate(args: argparse.Namespace) -> None:
     if args.show_scenario:
         from ...simulation.scenario.files import scenario_text
 
-        print(scenario_text(plan.scenario), end="")
+        sys.stdout.buffer.write(scenario_text(plan.scenario).encode())  # TOML is UTF-8 in any locale
     else:
         _study(args, plan, report)
 

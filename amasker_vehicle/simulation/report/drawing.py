@@ -1,6 +1,7 @@
 """The cabin from above, in centimetres, with its front at the top."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..study.links import Link
 
 _BEHIND_CM, _AHEAD_CM, _BESIDE_CM = 48, 62, 40
 _CLEAR_OF_HEAD_CM = 15
+_LABEL_LETTERS = 10
 
 Place = tuple[float, float]
 
@@ -19,6 +21,7 @@ class Drawing:
     width: float
     length: float
     heads: list[Place]
+    labels: list[list[str]]  # each seat's name, in lines
     microphones: list[Place]
     loudspeakers: list[Place]
     arrow: tuple[Place, Place] | None  # from talker to listener
@@ -45,4 +48,10 @@ def draw_cabin(layout: Layout, link: Link | None) -> Drawing:
         inset = (end - start) * min(_CLEAR_OF_HEAD_CM / max(math.dist(start, end), 1), 0.4)
         first, last = places(np.array([start + inset, end - inset]))
         arrow = first, last
-    return Drawing(*places(high[None])[0], places(heads), places(microphones), places(loudspeakers), arrow)
+    labels = [
+        textwrap.wrap(name.replace("_", " "), _LABEL_LETTERS, max_lines=3, placeholder="…")
+        for name in layout.seat_names
+    ]
+    return Drawing(
+        *places(high[None])[0], places(heads), labels, places(microphones), places(loudspeakers), arrow
+    )
