@@ -5,21 +5,21 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
 
 from ..engine.controls import Controls
 from ..engine.engine import Engine
 from ..engine.status import Report
-from ..errors import InputError
 from ..hearing.levels import dba
 from ..layout import ports
 from ..layout.media import MediaInput
 from ..layout.model import Layout
+from .audio_files import read_audio
 from .cabin import Cabin, usual_loop_delay_frames
 from .sounds import padded_for_fft
 
 OWN_DELAY_S = 0.02  # of the head unit's processing, behind the point at which a reference is tapped
+_MOST_CHANNELS = 8
 
 
 class HeadUnit:
@@ -38,8 +38,9 @@ class HeadUnit:
     ) -> None:
         self.engine, self._layout, self._sounds = engine, layout, sounds
         self._columns, self._width = ports.input_columns(layout), ports.input_width(layout)
-        self._references = [
-            np.pad(feeds(layout, media, sounds[key]), [(round(own_delay_s * layout.audio.rate), 0), (0, 0)])
+        delay = [(round(own_delay_s * layout.audio.rate), 0), (0, 0)]
+        self._references = [  # each sound, and the matrix that spreads it over the playback channels
+            (np.pad(sounds[key], delay), feeds(layout, media, np.eye(sounds[key].shape[1])))
             for media in layout.media
             if media.kind == "reference" and (key := f"media.{media.name}") in sounds
         ]
@@ -53,8 +54,8 @@ class HeadUnit:
         for key, sound in self._sounds.items():
             capture[: len(sound[now]), self._columns[key]] = sound[now]
         playback = self.engine.process(capture, controls, results)
-        for played in self._references:
-            playback[: len(played[now])] += self.volume * played[now]
+        for sound, spread in self._references:
+            playback[: len(sound[now])] += self.volume * sound[now] @ spread
         for name, periods in self._uplinks.items():
             periods.append(self.engine.uplinks.get(name, np.zeros((len(capture), 1), np.float32)))
         return playback
@@ -72,19 +73,8 @@ class HeadUnit:
 
 def read_sound(path: Path, rate_hz: int, seconds: float, start_s: float = 0.0) -> np.ndarray:
     """(frame, left and right) from a file."""
-    try:
-        file_rate_hz = soundfile.info(path).samplerate
-        sound, _ = soundfile.read(
-            path,
-            round(seconds * file_rate_hz),
-            round(start_s * file_rate_hz),
-            dtype="float32",
-            always_2d=True,
-        )
-    except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"{path} cannot be read as WAV, FLAC, Opus or Vorbis: {error.error_string}"
-        ) from None
+    sound, file_rate_hz = read_audio(path, start_s + seconds, _MOST_CHANNELS)
+    sound = sound[round(start_s * file_rate_hz) :]
     return soxr.resample(sound[:, [0, min(1, sound.shape[1] - 1)]], file_rate_hz, rate_hz)
 
 

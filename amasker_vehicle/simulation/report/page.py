@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -33,6 +36,13 @@ def render(study: Study, figures: dict[str, Any]) -> str:
     )
     script = (_TEMPLATES / "players.js").read_text("utf-8")
     links = sorted(figures["links"], key=lambda link: _WISHES_SHOWN_LAST_FIRST.index(link["wish"]))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # the encoder is slow, and lets go of the GIL
+        audio = {
+            switch: list(
+                pool.map(partial(sound.audio_uri, rate_hz=ears.sound_rate_hz, gain=gain), ears.sound_pa)
+            )
+            for switch, ears in (("off", study.off), ("on", study.on))
+        }
     weakest = next(iter(weak_links(study)), None)
     return environment.get_template("report.html").render(
         figures=figures,
@@ -47,24 +57,23 @@ def render(study: Study, figures: dict[str, Any]) -> str:
         talkers=[name for name in layout.seat_names if any(turn.seat == name for turn in plan.turns)],
         zones=list(dict.fromkeys(seat.zone for seat in layout.seats)),
         weakest=weakest,
+        audio=audio,
         drawing=draw_cabin(layout, weakest),
         happenings=happenings(plan),
         time_ticks=charts.time_ticks(plan.seconds),
         speed=charts.speed_chart(study),
         spectrogram={"hz": sound.SPECTROGRAM_HZ, "db": sound.SPECTROGRAM_DB, "colours": sound.COLOURS},
-        seats=[
-            _seat(study, seat, figures["seats"][name], gain) for seat, name in enumerate(layout.seat_names)
-        ],
+        seats=[_seat(study, seat, figures["seats"][name]) for seat, name in enumerate(layout.seat_names)],
     )
 
 
-def _seat(study: Study, seat: int, figures: dict[str, Any], gain: float) -> dict[str, Any]:
+def _seat(study: Study, seat: int, figures: dict[str, Any]) -> dict[str, Any]:
     rides = {"off": study.off, "on": study.on}
     return figures | {
+        "number": seat,
         "seat": study.plan.layout.seats[seat],
         "sii": charts.sii_chart(study, seat),
         "levels": charts.level_chart(study, seat, figures["cap_dba"]),
-        "audio": {key: sound.audio_uri(e.sound_pa[seat], e.sound_rate_hz, gain) for key, e in rides.items()},
         "pictures": {
             key: sound.spectrogram_uri(e.sound_pa[seat], e.sound_rate_hz) for key, e in rides.items()
         },

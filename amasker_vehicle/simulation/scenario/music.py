@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soxr
 
 from ...engine.controls import Controls
 from ...engine.engine import Engine
@@ -14,14 +13,12 @@ from ...errors import InputError
 from ...layout.media import MediaInput
 from ...layout.model import Layout
 from ...layout.names import resolve
-from ..audio_files import read_audio
 from ..cabin import Cabin
-from ..media import HeadUnit, at_level
+from ..media import HeadUnit, at_level, read_sound
 from ..ride import Processor
 from ..user_files import blaming
 from .model import Music
 
-_MOST_CHANNELS = 8
 _EXCERPTS = 12  # of a second each, to find a long piece's level
 _FADE_S = 0.02
 
@@ -93,10 +90,9 @@ def _radio(layout: Layout) -> MediaInput:
 
 def _read(music: Music, rate_hz: int, frames: int) -> np.ndarray:
     """A short recording is repeated."""
-    sound, file_rate_hz = read_audio(Path(music.file), max(frames / rate_hz, 1), _MOST_CHANNELS)
-    if not np.diff(sound[:, :2], axis=0).any():
+    stereo = read_sound(Path(music.file), rate_hz, max(frames / rate_hz, 1))
+    if not stereo.any():
         raise InputError(f"{music.file} is silent; give a recording of music or talk")
-    stereo = soxr.resample(sound[:, [0, min(1, sound.shape[1] - 1)]], file_rate_hz, rate_hz)
     played = np.resize(stereo, (max(frames, 1), 2))
     fade = np.linspace(0, 1, min(round(_FADE_S * rate_hz), frames // 2))[:, None]
     played[: len(fade)] *= fade
