@@ -9,7 +9,9 @@ import argparse
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from unittest.mock import patch
 
+from amasker_vehicle.engine.alerts import AlertDetector
 from amasker_vehicle.errors import InputError, OperationError
 from amasker_vehicle.simulation.words import DEFAULT_MODEL
 
@@ -34,6 +36,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--plot", type=Path, metavar="FILE", help="for words overheard against level")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="the recogniser (default: %(default)s)")
     parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
+    parser.add_argument("--no-warnings", action="store_true", help="never pause for a siren, a horn or beeps")
     args = parser.parse_args()
     if not SHORTEST_S <= args.seconds <= 600 or args.seeds < 1:
         parser.error(f"--seconds must be from {SHORTEST_S} to 600, and --seeds at least 1")
@@ -48,6 +51,8 @@ def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
 
 def main() -> None:
     args = arguments()
+    if args.no_warnings:
+        patch.object(AlertDetector, "process", lambda *_: None).start()
 
     def trials(count: int, *pairs: tuple[str, str]) -> list[Trial]:
         return [Trial(talk_of(pairs, args.speech, args.seconds, seed), seed) for seed in range(count)]

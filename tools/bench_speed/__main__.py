@@ -32,8 +32,8 @@ def arguments() -> argparse.Namespace:
         nargs="*",
         type=int,
         choices=ROWS,
-        default=[4],
-        help="the seat counts that also get ten times the usual input (default: 4)",
+        default=[2],
+        help="the seat counts that also get ten times the usual input (default: 2)",
     )
     parser.add_argument("--seed", type=int, default=0, help="another gives other cars")
     return parser.parse_args()
