@@ -8,6 +8,7 @@ import pytest
 from amasker_vehicle.engine.status import Report
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.simulation.cabin import exact_calibration
+from amasker_vehicle.simulation.report.page import render
 from amasker_vehicle.simulation.ride import Scene, ride, ride_into
 from amasker_vehicle.simulation.speech import CLIPS
 from amasker_vehicle.simulation.study.advice import advise, headline
@@ -155,3 +156,15 @@ def test_music_that_the_layout_has_no_input_for_plays_at_its_level_and_is_pointe
     assert ears.mean_dba(ears.playback, DRIVER, [(0, 0.9), (3.3, 4)]) < 10
     findings = advise(Study(plan, ears, ears, find_links(plan, ears, ears)))
     assert any("[[media]]" in finding.sentences[-1] for finding in findings)
+
+
+@pytest.mark.parametrize("zone", ["front", "alone"])
+def test_a_silent_ride_with_nobody_to_hide_still_gives_a_report(tmp_path, zone):
+    zones = [f"seats.rear_left.zone={zone}", "seats.rear_right.zone=front"]
+    text = "talk = [{seats = 'rear_left', from_s = 0, until_s = 1}]\n"
+    plan = plan_of(tmp_path, text + "switches = [{seats = 'driver', private = false}]", *zones)
+    ears = ears_of(plan)
+    study = Study(plan, ears, ears, find_links(plan, ears, ears))
+    page = render(study, figures(study))
+    assert "Nobody is hidden from anybody" in page and "Outsiders understand" not in page
+    assert ("Partners understand" in page) == (zone == "front")
