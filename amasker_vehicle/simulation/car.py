@@ -26,8 +26,8 @@ class Heard:
 
     @property
     def total(self) -> Received:
-        parts = [*self.speech.values(), self.playback, self.noise]
-        return Received(np.sum([part.everywhere for part in parts], 0), self.noise.microphone_count)
+        first, *others = (part.everywhere for part in (*self.speech.values(), self.playback, self.noise))
+        return Received(sum(others, first), self.noise.microphone_count)
 
 
 class SimulatedCar:
@@ -66,8 +66,8 @@ class SimulatedCar:
         self._road = RoadNoise(cabin, speed_kph, seed)
         self._sounds: list[tuple[str | None, Sound]] = []
         self._played = np.zeros((_LONGEST_DELAY_S * layout.audio.rate, len(layout.loudspeakers)), np.float32)
-        self._microphone_sockets = [microphone.channel for microphone in layout.microphones]
-        self._loudspeaker_sockets = [loudspeaker.channel for loudspeaker in layout.loudspeakers]
+        self._microphone_sockets = np.array([microphone.channel for microphone in layout.microphones])
+        self._loudspeaker_sockets = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._cabin = cabin
         self._loudspeakers = PeriodConvolver(cabin.loudspeaker_paths().everywhere, layout.audio.period_frames)
         self._fading: list[tuple[int, PeriodConvolver]] = []
@@ -113,7 +113,7 @@ class SimulatedCar:
         return self._capture(self.heard.total)
 
     def write(self, playback: np.ndarray) -> None:
-        feeds = playback[:, self.playback_order][:, self._loudspeaker_sockets].clip(-1, 1)
+        feeds = _clipped(playback.take(self.playback_order, 1).take(self._loudspeaker_sockets, 1))
         frames = np.arange(self._frames - len(playback), self._frames)
         self._played[frames % len(self._played)] = np.tanh(feeds) * 10 ** (self.amplifier_gain_db / 20)
 
@@ -144,5 +144,10 @@ class SimulatedCar:
                 if channel is not None:
                     sockets_pa[channel] = ear_pa
         sockets_pa += pascals(_HISS_DB_SPL) * self._rng.standard_normal(shape, np.float32)
-        capture = sockets_pa[self.capture_order] / pascals(self.full_scale_db_spl)
-        return np.ascontiguousarray(capture.clip(-1, 1).T)
+        capture = sockets_pa.take(self.capture_order, 0) / pascals(self.full_scale_db_spl)
+        return np.ascontiguousarray(_clipped(capture).T)
+
+
+def _clipped(period: np.ndarray) -> np.ndarray:
+    """On so few samples, `clip` spends most of its time on its arguments."""
+    return np.minimum(np.maximum(period, -1), 1)
