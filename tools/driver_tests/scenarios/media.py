@@ -2,12 +2,14 @@
 
 import os
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import numpy as np
 
 from amasker_vehicle.audio.alsa import AlsaStreams
 from amasker_vehicle.audio.card import SoundCard
+from amasker_vehicle.audio.device import StreamRestarted
+from amasker_vehicle.audio.realtime import raise_priority
 from amasker_vehicle.audio.side_pcms import WithPcms
 from amasker_vehicle.audio.side_streams import Pace, Sink, Source
 from amasker_vehicle.layout import ports
@@ -28,7 +30,7 @@ LAYOUT = load_layout(
         *("call.far_end.pcm=cabin_far_end", "call.uplink.pcm=cabin_uplink"),
     ],
 )
-AUDIO, SECONDS, AMPLITUDE = LAYOUT.audio, 4, 0.25
+AUDIO, SECONDS, AMPLITUDE = LAYOUT.audio, 5, 0.25
 TONES_HZ = {"music": 15_000, "far_end": 1000, "uplink": 500}
 
 
@@ -43,10 +45,12 @@ def run() -> None:
     with ExitStack() as stack:
         card = stack.enter_context(closing(SoundCard(AUDIO, AlsaStreams)))
         device = stack.enter_context(closing(WithPcms(card, LAYOUT)))
-        device.read()
+        with suppress(StreamRestarted):
+            device.read()  # which starts the opening of the other PCMs
         while device.problems:
             print(device.problems)
             time.sleep(0.5)
+        raise_priority()
         players = {name: Sink(Port(pcm=name, channels=(0,)), AUDIO) for name in ("music", "far_end")}
         phone = Source(Port(pcm="uplink", channels=(0,)), AUDIO)
         loopback.settle(card)
@@ -68,9 +72,13 @@ def _exchange(device: WithPcms, players: dict[str, Sink], phone: Source) -> dict
             name: (AMPLITUDE * np.sin(2 * np.pi * hz * time_s)).astype(np.float32)
             for name, hz in TONES_HZ.items()
         }
-        capture = device.read()
+        try:
+            capture = device.read()
+            device.write(np.zeros((frames, AUDIO.playback_channels), np.float32))
+        except StreamRestarted:
+            print(f"the card restarted at {start / AUDIO.rate:.2f} s")
+            continue
         assert capture is not None
-        device.write(np.zeros((frames, AUDIO.playback_channels), np.float32))
         device.send({"call": tones["uplink"]})
         for name, player in players.items():
             player.put(tones[name])
