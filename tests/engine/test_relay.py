@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from amasker_vehicle.engine.engine import Engine, Shed
 from amasker_vehicle.engine.identity import Identity
 from amasker_vehicle.engine.relay import steering
 from amasker_vehicle.engine.relay.howl import HowlGuard
+from amasker_vehicle.engine.relay.peaks import Peaks
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_means
 from amasker_vehicle.simulation.cabin import exact_calibration
@@ -76,8 +79,26 @@ def test_two_conversations_at_once_are_each_clear_inside_and_hidden_outside(layo
     heard = talk(car(), script, switched(layout, FRONT + REAR, private=True), speed_kph=50)
     for (talker, partner), outsiders in ((FRONT, REAR), (REAR, FRONT)):
         turn = heard.spans(talker)[1]
-        assert heard.sii(talker, partner, turn) > 0.33
+        assert heard.sii(talker, partner, turn) > 0.45
         assert max(heard.sii(talker, seat, turn) for seat in outsiders) < 0.25
+
+
+def test_a_reply_is_relayed_before_the_first_talker_has_finished(layout):
+    first, reply = turns(["driver", "rear_right"], dba=RAISED_DBA)
+    script = [first, replace(reply, start_s=first.end_s - 0.8, longest_s=1.0)]
+    heard = talk(car(), script, together(layout), **HIGHWAY)
+    assert "rear_right" in heard.status("driver", first.end_s - 0.4).relayed_to
+    assert "driver" in heard.status("rear_right", first.end_s - 0.4).relayed_to
+
+
+def test_a_relay_s_loud_syllables_are_held_down_and_its_soft_ones_pass():
+    peaks, rng = Peaks(2, Timing(16_000, 64)), np.random.default_rng(0)
+    given = (rng.normal(size=(100, 2, 64)) * [[0.01], [0.3]]).astype(np.float32)
+    held = given.copy()
+    for block in held:
+        peaks.hold_down(block, np.full(2, 0.01))
+    assert (held[:, 0] == given[:, 0]).all()
+    assert (held[30:, 1] ** 2).mean() == pytest.approx(0.01, rel=0.1)
 
 
 def test_a_seat_that_leaves_the_zone_loses_the_relay_at_once(layout):
@@ -118,6 +139,15 @@ def test_the_howl_guard_tells_a_ring_from_a_voice_within_200_ms(glide_hz_per_s, 
     for step in sound.reshape(6, 512):
         guard.step(np.abs(np.fft.rfft(step * np.hanning(512))) ** 2)
     assert (guard.back_off_db > 10) == rings
+
+
+@pytest.mark.parametrize(("held_notes", "stays_down"), [(1, False), (2, True)])
+def test_the_relay_is_soon_back_after_a_held_note_but_not_after_a_ring_that_returns(held_notes, stays_down):
+    guard = HowlGuard(Timing(16_000, 64))
+    note = np.abs(np.fft.rfft(np.sin(2 * np.pi * 910 * np.arange(512) / 16_000) * np.hanning(512))) ** 2
+    for step in ([note] * 4 + [None] * 8) * held_notes:
+        guard.step(step)
+    assert guard.back_off_db > 10 if stays_down else guard.back_off_db == 0
 
 
 def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layout):

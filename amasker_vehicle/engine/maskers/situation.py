@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -21,13 +20,9 @@ class Situation:
     aim_sii: np.ndarray  # talker, ear; 0 where the talker is not masked
     reached_sii: np.ndarray  # talker, ear; NaN until it is known
     cap_pa2: np.ndarray  # ear: A-weighted
+    relayed_to: np.ndarray  # ear: a partner's speech is being relayed to that seat
     interference_bark: Callable[[], np.ndarray]  # seat, Bark band: other zones' speech there, in Pa²
     rng: np.random.Generator
-
-    @cached_property
-    def relayed_to(self) -> np.ndarray:
-        """By ear: a partner's speech is being relayed to that seat."""
-        return np.zeros(len(self.road), bool)
 
 
 class Masker(Protocol):

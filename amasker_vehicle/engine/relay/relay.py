@@ -16,12 +16,13 @@ from ..timing import Timing
 from ..voices import Voices
 from . import steering
 from .howl import HowlGuard
+from .peaks import Peaks
 from .plan import RelayPlan, Wishes
 from .steering import Steering
 
 EQUALISER_TAPS, EQUALISER_POINTS = 64, 256
 DEEPEST_CUT = 0.01  # of an equaliser's largest power gain; a deeper one would add delay
-STANDBY_S = 20.0
+STANDBY_S = 4.0  # after the last word; the separator then rests, and wakes within a step
 PLAN_EVERY_S = 1.0, 0.25  # for a silent seat, and for one that speaks
 
 
@@ -41,6 +42,7 @@ class Relay:
             [np.interp(log_hz, np.log(CENTRES_HZ), row) for row in np.eye(len(CENTRES_HZ))]
         )
         self._gates: object = None  # what the equalisers were last set for
+        self._peaks, self._most_powers = Peaks(seats, timing), np.ones(seats)
         self._ringing_samples, self._closing = 0, True
         self._plan_every_s, self._since_plan_s = np.array(PLAN_EVERY_S), np.zeros(seats)
         self._blocks: list[np.ndarray] = []
@@ -59,14 +61,14 @@ class Relay:
         self._steerers.set_taps(design.taps)
 
     def step(
-        self, may_talk: np.ndarray, cover: np.ndarray, *, privacy_short: bool
+        self, may_talk: np.ndarray, cover: np.ndarray, *, privacy_short: Callable[[], bool]
     ) -> Callable[[], Steering] | None:
         """Returns a job when the steering no longer fits the zones."""
         self._listen(may_talk & self._now.speaking, cover)
         self._since_plan_s += self._timing.step_s
         talker = int((self._since_plan_s - self._plan_every_s[self._now.speaking.view(np.uint8)]).argmax())
         if self._since_plan_s[talker] >= self._plan_every_s[int(self._now.speaking[talker])]:
-            self._replan(talker, privacy_short, float(self._since_plan_s[talker]))
+            self._replan(talker, privacy_short(), float(self._since_plan_s[talker]))
             self._since_plan_s[talker] = 0
         planned = self.plan.planned
         self.needed = bool((planned & (self._now.silent_s < STANDBY_S)).any())
@@ -90,12 +92,20 @@ class Relay:
             self._set_equalisers(self.relayed * on * 10 ** (-self.howl.back_off_db / 20))
         if self._ringing_samples > 0:
             self._ringing_samples -= self._closing * self._timing.block
-            feeds += self._steerers.process(self._equalisers.process(speech))
+            signals = self._equalisers.process(speech)
+            self._peaks.hold_down(signals, self._most_powers)
+            feeds += self._steerers.process(signals)
+
+    def rehearse(self) -> None:
+        """Compile the kernels."""
+        self.plan.rehearse()
+        self._peaks.hold_down(np.zeros((len(self.relayed), 1), np.float32), self._most_powers)
 
     def _set_equalisers(self, gains: np.ndarray) -> None:
         """A talker's gate is part of their equalisers, which change without a click."""
         taps = self._taps * gains[:, None]
         listening = taps.any((1, 2))
+        self._most_powers = self.plan.most_powers[self.relayed].min(0, initial=1.0)
         self._now.relayed_to[:] = listening.repeat(2)
         self._closing = not listening.any()
         if not self._closing:
@@ -108,11 +118,11 @@ class Relay:
         blocks, self._blocks = self._blocks, []
         if len(blocks) * self._timing.block != len(self._window) or not self.relayed.any():
             self.howl.step(None)
-            self.plan.listen(talkers, cover, None)
+            self.plan.means.listen(talkers, cover, None)
             return
         densities = powers(fft.rfft(np.concatenate(blocks, 1) * self._window))
         self.howl.step(self.relayed @ densities)
-        self.plan.listen(talkers, cover, densities @ self._to_bands)
+        self.plan.means.listen(talkers, cover, densities @ self._to_bands)
 
     def _replan(self, talker: int, privacy_short: bool, elapsed_s: float) -> None:
         gains = self.plan.gains[talker]
