@@ -59,8 +59,9 @@ def guesses(cabin: Cabin, voices: list[list[Path]], moving: bool, seed: int) -> 
         for start in range(0, len(dry) - step, step):
             for block in np.split(sound[:, start : start + step], timing.blocks_per_step, 1):
                 results = [job() for job in listening.separator.take_jobs()]
-                listening.separate(block.copy(), results, masks=True, audio=False)
-                listening.process(block.copy(), no_echo)
+                listening.wants_masks = True
+                listening.separate(block.copy(), results)
+                listening.process(block.copy(), no_echo, eager=True)
             listening.step()
             if lap and np.mean(dry[start : start + step] ** 2) > SPOKEN_SHARE * np.mean(dry**2):
                 for name, scores in (

@@ -132,9 +132,12 @@ class EchoCanceller:
             self._uncertainty, self.path_power, self.fit.misfit, self._drift * self.drift_boost,
             self._error_power, self._error_decay, self.residual,
         )  # fmt: skip
-        # Cut off what has wrapped round in the filters. One partition a block, in turn, is enough.
-        turn = self._flat_filters[playing[self._blocks // parts % len(playing)], :, newest]
-        turn[:] = turn @ self._to_first_half @ self._from_first_half
+        # Cut off what has wrapped round in the filters. One loudspeaker at a time, in turn, is enough.
+        if not newest:
+            turn = self._flat_filters[playing[self._blocks // parts % len(playing)]].reshape(
+                -1, len(self._to_first_half)
+            )
+            np.matmul(turn @ self._to_first_half, self._from_first_half, out=turn)
         return cleaned
 
     def _load(self, rows: slice, paths: np.ndarray) -> None:

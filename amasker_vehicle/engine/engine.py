@@ -10,6 +10,7 @@ import numpy as np
 from ..calibration.model import Calibration
 from ..layout import ports
 from ..layout.model import Layout
+from ..separation.frames import HOP
 from . import policy
 from .alerts import AlertDetector
 from .cabin import Cabin
@@ -30,7 +31,7 @@ from .status import Report, occupancy, seat_statuses
 from .timing import Timing
 
 OPEN_CABIN_DRIFT = 5.0
-CUE_WATCH_STEPS = 4
+WATCH_STEPS = 4
 
 
 class Shed(IntEnum):
@@ -59,6 +60,7 @@ class Engine:
         self._cabin = Cabin(layout, calibration)
         frames = layout.audio.period_frames
         self._shapes = (frames, ports.input_width(layout)), (frames, layout.audio.capture_channels)
+        self._hop_blocks = -(-HOP // self._timing.block)
         self.shed = Shed.NOTHING  # raise it when the computer cannot keep up
         self._assemble(calibration, b"rehearsal", None)
         self._rehearse()
@@ -103,18 +105,26 @@ class Engine:
         cleaned = loop.cancel(heard, media.take(capture, heard, loop, self._in_call) if media else None)
         residual = media.residual(loop, self._listening.seats.silent_s) if media else loop.echo.residual
         self._yielding = policy.reason_to_yield(controls.vehicle, self._alerts.process(cleaned))
-        audio = bool(lines.open) or (planning.relay.needed and self.shed < Shed.RELAY)
-        # A lone voice is what its microphones hear, less the noise, so it needs no separating to be masked.
-        tangled = self._listening.seats.talking_at_once and self.shed < Shed.SEPARATOR
-        masks = audio or (planning.masking and (tangled or self._layout.privacy.masker == "paper"))
-        speech = self._listening.separate(cleaned, results, masks=masks, audio=audio)
-        self._listening.process(cleaned, residual)
+        if (self._blocks - 1) % self._hop_blocks == 0:  # so its frames fall between the slow turns
+            self._choose_separation()
+        speech = self._listening.separate(cleaned, results)
+        self._listening.process(cleaned, residual, eager=planning.masking)
         self._take_a_slow_turn(controls)
 
         playback = self._play(speech)
         if lines.open or lines.periods:
             lines.send(speech, residual, playback)
         return playback
+
+    def _choose_separation(self) -> None:
+        listening, planning = self._listening, self._planning
+        audio = bool(self._lines.open) or (planning.relay.needed and self.shed < Shed.RELAY)
+        # A lone voice is what its microphones hear, less the noise, so it needs no separating to be masked.
+        tangled = listening.seats.talking_at_once and self.shed < Shed.SEPARATOR
+        listening.wants_audio = audio
+        listening.wants_masks = audio or (
+            planning.masking and (tangled or self._layout.privacy.masker == "paper")
+        )
 
     def _play(self, speech: np.ndarray) -> np.ndarray:
         loop, planning, output, media = self._loop, self._planning, self._output, self._media
@@ -209,13 +219,15 @@ class Engine:
                 None, (planning.plan_relay(allowed, checking=loop.checking, wary=loop.wary), loop.step())
             )
             loop.echo.drift_boost = OPEN_CABIN_DRIFT if any(controls.vehicle.openings.values()) else 1.0
-            if step % CUE_WATCH_STEPS == 0 and any(seat.private for seat in controls.seats):
+            if step % WATCH_STEPS == 1 and planning.relay.needed and (removed_db := loop.echo.removed_db):
+                planning.relay.plan.measure_echo(removed_db, WATCH_STEPS * self._timing.step_s)
+            if step % WATCH_STEPS == 0 and any(seat.private for seat in controls.seats):
                 self._tell_of_lapses(controls)
 
     def _tell_of_lapses(self, controls: Controls) -> None:
         report = self.report()
         statuses = seat_statuses(self._layout, controls, report).values()
-        self._lines.watch(statuses, CUE_WATCH_STEPS * self._timing.step_s)
+        self._lines.watch(statuses, WATCH_STEPS * self._timing.step_s)
         lapsed = np.array([s.occupied and s.privacy in ("partial", "exposed") for s in statuses])
         if controls.muted or self._loop.mismatch or not self._cabin.level_known:
             lapsed[:] = False  # no sound may be played, or none that can be trusted
@@ -226,7 +238,7 @@ class Engine:
         cues, speaking = self._output.cues, self._listening.seats.speaking
         if self._lines.far_end and self._lines.far_end.voice.speaking:
             speaking = speaking | self._in_call
-        for seat in cues.watch(lapsed, speaking, CUE_WATCH_STEPS * self._timing.step_s):
+        for seat in cues.watch(lapsed, speaking, WATCH_STEPS * self._timing.step_s):
             if speaking[seat] or report.obstacles[seat]:  # a miss in speech that is over waits for more
                 cues.start(int(seat), self._planning.cover)
 
@@ -245,4 +257,4 @@ class Engine:
             if layout.call and not talking:
                 while self._jobs:
                     self._adopt(self._jobs.pop()())
-        self._planning.relay.plan.rehearse()
+        self._planning.relay.rehearse()

@@ -37,26 +37,28 @@ class Listening:
         self._sums = np.zeros((2 * microphones + seats, BANDS))
         self._means = np.zeros_like(self._sums)
         self._blocks = 0
+        self.wants_masks = self.wants_audio = False
         # The means over the last step.
         self.heard, self._echo, self.step_voices = np.split(self._means, [microphones, 2 * microphones])
 
-    def separate(
-        self, cleaned: np.ndarray, results: Iterable[object], *, masks: bool, audio: bool
-    ) -> np.ndarray:
-        """Each seat's speech, if `audio` is wanted. The separator rests while not even `masks` are."""
+    def separate(self, cleaned: np.ndarray, results: Iterable[object]) -> np.ndarray:
+        """Each seat's speech, if audio is wanted. The separator rests while not even masks are."""
         separator, frames = self.separator, self.separator.frames
-        if not masks:
+        if not self.wants_masks:
             self._shares = self._no_shares
             return self._silence
-        speech = separator.process(cleaned, results, audio)
+        speech = separator.process(cleaned, results, self.wants_audio)
         if separator.frames != frames:
             self._shares = _band_shares(separator.estimate.masks, separator.estimate.powers, self._to_bands)
         return speech
 
-    def process(self, cleaned: np.ndarray, residual_echo: np.ndarray) -> None:
+    def process(self, cleaned: np.ndarray, residual_echo: np.ndarray, *, eager: bool) -> None:
+        """Unless `eager`, as for a masker, only every other block is analysed, and an onset may show late."""
         spectra, voices, seats = self._spectra, self.voices, self.seats
-        spectra.process(cleaned, residual_echo)
-        voices.listen(spectra.density, self.noise.density, spectra.echo_density)
+        spectra.take(cleaned)
+        if eager or self._blocks % 2:
+            spectra.analyse(residual_echo)
+            voices.listen(spectra.density, self.noise.density, spectra.echo_density)
         if self.noise.known:
             seats.process(voices.levels, voices.crosstalk, self.tdoa.scores, self._shares)
         voices.attribute(seats.speaking, seats.silent_s, self._shares)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..jit import kernel
 from ..layout.model import Layout
 from .cabin import Cabin
 from .cues import Cues
@@ -54,7 +55,7 @@ class Output:
         caps_pa2 = self._caps_pa2 if room_pa2 is None else room_pa2
         played = self._limit(feeds, far_end, WARY_CAP * caps_pa2 if wary else caps_pa2)
         playback = np.zeros((self._audio.period_frames, self._audio.playback_channels), np.float32)
-        playback[:, self._channels] = self._up.process(played.T).clip(-1, 1)
+        _place(self._up.process(played.T), self._channels, playback)
         return playback
 
     def _limit(self, feeds: np.ndarray, far_end: np.ndarray | None, caps_pa2: np.ndarray) -> np.ndarray:
@@ -67,3 +68,12 @@ class Output:
         self.far_end_gains = self._traced[-1] / TRACER
         feeds *= self.far_end_gains
         return self._traced[:-1]
+
+
+@kernel
+def _place(sound: np.ndarray, channels: np.ndarray, playback: np.ndarray) -> None:
+    for frame in range(len(sound)):
+        for speaker in range(len(channels)):
+            playback[frame, np.uint64(channels[speaker])] = min(
+                max(sound[frame, speaker], np.float32(-1)), np.float32(1)
+            )

@@ -33,6 +33,7 @@ MASKERS: dict[str, Callable[[Situation, Timing], Masker]] = {
     "paper": PaperMasker,
     "steady": SteadyMasker,
 }
+OVERLAP_S = 0.25  # a seat without the floor is relayed while it speaks, or turns would lose their ends
 NEAR_CAP, CAPPED_RATE = 0.4, 0.1
 
 
@@ -62,6 +63,7 @@ class Planning:
             cap_pa2=cabin.caps_pa2
             * HEADROOM
             / cabin.safety_factor[cabin.speaker_of_ear, np.arange(2 * seats)],
+            relayed_to=np.zeros(2 * seats, bool),
             interference_bark=lambda: listening.separator.interference_bark,
             rng=np.random.default_rng(list(hashlib.sha256(noise_key).digest())),
         )
@@ -134,8 +136,8 @@ class Planning:
     def judge(self) -> None:
         now = self.now
         self.shouts.step(now.step_voices * self._listening.voices.at_source)
-        near_cap = (self.sure_cover - now.road) @ A_WEIGHTED_WIDTHS_HZ > NEAR_CAP * now.cap_pa2
-        if now.silent_s.min() < self._timing.step_s:
+        if min(now.silent_s.tolist()) < self._timing.step_s:
+            near_cap = (self.sure_cover - now.road) @ A_WEIGHTED_WIDTHS_HZ > NEAR_CAP * now.cap_pa2
             self._capped_share += CAPPED_RATE * (near_cap - self._capped_share)
         self.exposure.step(now.speaking, now.step_voices, now.to_ear, self.sure_cover)
 
@@ -143,11 +145,20 @@ class Planning:
         """Returns a job, if one is needed. From here on, the relays' spill is part of each voice."""
         now, relay, identity = self.now, self.relay, self._listening.identity
         identity.pass_floor(relay.wishes.zones, now.silent_s.tolist())
-        may_talk = identity.holds_floor & ~self.shouts.shouting & allowed
-        missed = (now.aim_sii > 0) & (policy.AIM_SHARE * now.reached_sii > now.aim_sii)
-        job = relay.step(may_talk, self.cover, privacy_short=bool((missed & self.capped).any()))
-        # A wary loop is checked before anybody speaks: with microphones out of order, no masker would start.
-        probed = relay.plan.gains[relay.relayed].sum((0, 2)) + wary * now.aim_sii[:, ::2].sum(0)
-        self._probe.step(probed > 0, now.road, checking)
+        may_talk = (identity.holds_floor | (now.silent_s < OVERLAP_S)) & ~self.shouts.shouting & allowed
+        job = relay.step(may_talk, self.cover, privacy_short=self._privacy_short)
+        self._probe.step(self._probed(wary) if checking else None, now.road)
         now.to_ear[:] = relay.plan.to_ear(relay.relayed) if relay.needed else self._listening.voices.to_ear
         return job
+
+    def _privacy_short(self) -> bool:
+        """A masker at its cap misses its level."""
+        now = self.now
+        return bool(
+            ((now.aim_sii > 0) & (policy.AIM_SHARE * now.reached_sii > now.aim_sii) & self.capped).any()
+        )
+
+    def _probed(self, wary: bool) -> np.ndarray:
+        """A wary loop is checked before anybody speaks: with microphones out of order, no masker starts."""
+        relayed_to = self.relay.plan.gains[self.relay.relayed].sum((0, 2))
+        return np.asarray(relayed_to + wary * self.now.aim_sii[:, ::2].sum(0) > 0)

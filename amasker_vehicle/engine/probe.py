@@ -19,18 +19,17 @@ class Probe:
         self._goal, self._need = np.zeros((2, ears, len(SHAPE)))
         self._sounding = False
 
-    def step(self, listeners: np.ndarray, road: np.ndarray, checking: bool) -> None:
-        """`listeners` are the seats whose loudspeakers are to be checked."""
+    def step(self, listeners: np.ndarray | None, road: np.ndarray) -> None:
+        """`listeners` are the seats whose loudspeakers are to be checked, or None while no check is due."""
         self._started_s += self._step_s
-        wanted = checking and listeners.any()
-        if not checking:
+        if listeners is None:
             self._started_s = np.inf
-        elif wanted and self._started_s > APART_S:
+        elif listeners.any() and self._started_s > APART_S:
             self._started_s = 0.0
         if self._started_s > LONGEST_S:
-            self._goal[:] = 0
-            self._sounding = self._need.max() > 1e-14
-        elif wanted:
+            self._goal.fill(0)
+            self._sounding = self._sounding and self._need.max() > 1e-14
+        elif listeners is not None and listeners.any():
             level = SHAPE * np.maximum(OVER_COVER * road, NORMAL_SPEECH_DENSITY)
             self._goal, self._sounding = np.maximum(self._goal, listeners.repeat(2)[:, None] * level), True
 

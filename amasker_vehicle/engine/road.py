@@ -11,6 +11,7 @@ import numpy as np
 
 from ..hearing.bands import BANDS
 from ..hearing.sii import IMPORTANCE
+from ..jit import kernel
 from .cabin import Cabin
 from .controls import VehicleState
 from .noise import MEMORY_S
@@ -40,10 +41,8 @@ class Road:
         self.density = np.zeros((len(self._seat_means), BANDS))
 
     def step(self, noise: np.ndarray, vehicle: VehicleState) -> None:
-        # Wind on one microphone must not count, and neither must noise that a quiet corner does not get.
-        cabin_wide = np.sort(noise, 0)[[(len(noise) - 1) // 2, len(noise) // 2]].mean(0)
-        local = np.minimum(cabin_wide, OWN_SEAT_EXCESS * self._seat_means @ noise)
-        self.density[:] = local * AT_EAR * self._fall(cabin_wide, vehicle)
+        cabin_wide = _at_ears(noise, self._seat_means, self.density)
+        self.density *= self._fall(cabin_wide, vehicle)
 
     def _fall(self, heard: np.ndarray, vehicle: VehicleState) -> float:
         """How far the noise should have fallen since the loudest moment that the microphones remember."""
@@ -73,3 +72,24 @@ class Road:
     def _usual_offset_db(self) -> float:
         offsets_db, seen_s = self.memory
         return float((offsets_db * seen_s).sum() / (seen_s.sum() + 1e-9))
+
+
+@kernel
+def _at_ears(noise: np.ndarray, seat_means: np.ndarray, density: np.ndarray) -> np.ndarray:
+    """Wind on one microphone must not count, and neither must noise that a quiet corner does not get.
+
+    Returns the median over the microphones.
+    """
+    count, median = len(noise), np.zeros(BANDS)
+    for band in range(BANDS):
+        for microphone in range(count):
+            level, rank = noise[microphone, band], 0
+            for other in range(count):
+                rank += noise[other, band] < level or (noise[other, band] == level and other < microphone)
+            median[band] += level * ((rank == (count - 1) // 2) + (rank == count // 2)) / 2
+        for ear in range(len(density)):
+            own = 0.0
+            for microphone in range(count):
+                own += seat_means[ear, microphone] * noise[microphone, band]
+            density[ear, band] = AT_EAR * min(median[band], OWN_SEAT_EXCESS * own)
+    return median

@@ -28,7 +28,14 @@ class Spectra:
         self.echo_density = np.zeros_like(self.density)  # the part of it that is expected to be echo
 
     def process(self, cleaned: np.ndarray, residual: np.ndarray) -> None:
-        _slide(cleaned, self._sound, self._window, self._windowed)
+        self.take(cleaned)
+        self.analyse(residual)
+
+    def take(self, cleaned: np.ndarray) -> None:
+        shift_in(self._sound, cleaned)
+
+    def analyse(self, residual: np.ndarray) -> None:
+        np.multiply(self._sound, self._window, out=self._windowed)
         np.fft.rfft(self._windowed, norm="ortho", out=self.bins)
         _band_powers(self.bins.view(np.float32), *self._to_bands, self.density)
         _band_means(residual, *self._residual_to_bands, self.echo_density)
@@ -42,14 +49,6 @@ def _narrowed(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A (bin, band) matrix as (band, bin), and where each band's bins begin and end."""
     spans = [np.flatnonzero(band)[[0, -1]] + [0, 1] for band in weights.T]
     return np.ascontiguousarray(weights.T, np.float32), np.array(spans, np.uint64)
-
-
-@kernel
-def _slide(block: np.ndarray, sound: np.ndarray, window: np.ndarray, windowed: np.ndarray) -> None:
-    shift_in(sound, block)
-    for row in range(len(sound)):
-        for n in range(WINDOW):
-            windowed[row, n] = sound[row, n] * window[n]
 
 
 @kernel

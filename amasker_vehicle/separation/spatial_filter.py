@@ -23,6 +23,7 @@ LONG_FRAME, LONG_HOP = 1024, 768  # long enough to hold the cabin's reflections
 HISTORY = LONG_FRAME + FRAME - HOP
 MEMORY_FRAMES = 48  # long frames, counted only while somebody speaks
 ENOUGH_SPEECH = 0.12  # the share of that memory which a seat must fill before its new filter is trusted
+SETTLED = 0.35  # with this share filled, a filter changes slowly and is designed half as often
 LOADING = 1e-4
 
 _WINDOW = np.sin(np.pi * (np.arange(LONG_FRAME) + 0.5) / LONG_FRAME).astype(np.float32)
@@ -66,8 +67,10 @@ class SpatialFilter:
         self._spoken += (speaking - self._spoken) / MEMORY_FRAMES
         self._spoke |= speaking
         self._learned += 1
-        if self._learned % self._design_every:
+        settled = self._spoken[speaking].min() > SETTLED
+        if self._learned < self._design_every * (1 + settled):
             return []
+        self._learned = 0
         # A silent seat keeps its last filter, or the first word of its next turn would be lost.
         trust = self._spoke * np.minimum(self._spoken / ENOUGH_SPEECH, 1) ** 2
         self._spoke[:] = False
