@@ -23,7 +23,7 @@ class Output:
         self._channels = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._fader, self._mute = Fader(timing), Fader(timing)
         self._up = Resampler(timing.block, layout.audio.decimation, len(self._channels), up=True)
-        self.cues = Cues(cabin.speaker_to_ear, cabin.speaker_of_ear, timing)
+        self.cues = Cues(layout, cabin, timing)
         paths = cabin.ear_paths * np.sqrt(cabin.safety_factor)[..., None]
         # With a phone, one more feed goes through the limiter. It reaches no ear, and shows the gain.
         self.limiter = Limiter(np.pad(paths, [(0, bool(layout.call)), (0, 0), (0, 0)]), timing)

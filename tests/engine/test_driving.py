@@ -15,9 +15,6 @@ from .rides import TALKER, car, drive, obstacles, talk, worst_sii
 RATE = 16_000
 REVERSING = VehicleState(reversing=True)
 CHIMING = VehicleState(warning_chime=True)
-CUE_SPILLS = pytest.mark.xfail(
-    reason="a cue that is audible on a fast road is only 17 dB under its soft masker", strict=True
-)
 OWN_LOUDSPEAKERS, OTHER_REAR_LOUDSPEAKERS = [4, 5], [6, 7]
 
 
@@ -59,7 +56,7 @@ def test_a_wrong_signal_costs_no_privacy(state):
     [
         ("pi", 5, REVERSING),
         ("pi", 50, CHIMING),
-        pytest.param("pi", 120, CHIMING, marks=CUE_SPILLS),
+        ("pi", 120, CHIMING),
         ("doors", 50, REVERSING),
     ],
 )
