@@ -11,8 +11,11 @@ from .scorer import Scorer
 Alert = Literal["siren", "horn", "beeps"]
 
 HOLD_S: dict[Alert, float] = {"siren": 2.0, "horn": 1.0, "beeps": 2.0}  # in the order of the scores
-# Scores are log odds. A warning begins above zero.
-GOING_ON_SCORE, SUSPECT_SCORE, SUSPECT_HOPS = -2.0, -4.0, 8
+# Scores are log odds. A syllable can score like a warning for a few hops, so a warning begins only once its
+# evidence, the sum of its scores over a base, is enough. A horn cannot wait for more than one hop.
+BASE_SCORES, ENOUGH_EVIDENCE = (0.0, 0.0, -4.0), (8.0, 0.5, 13.0)
+FORGETTING = 0.3  # the most evidence that a hop takes away, so that it builds up from beep to beep
+GOING_ON_SCORE = -2.0
 
 
 class AlertDetector:
@@ -26,7 +29,7 @@ class AlertDetector:
         self._features = Features(microphones)
         self._scorer = Scorer(self._features.values)
         self._alert: Alert | None = None
-        self._ends_hop, self._suspected_hop = 0.0, 0
+        self._ends_hop, self._evidence = 0.0, [0.0] * len(HOLD_S)
         Features(microphones).add(self._sound_pa, 0)  # compiles the kernels now, and not on the audio thread
 
     def process(self, block: np.ndarray) -> Alert | None:
@@ -45,14 +48,15 @@ class AlertDetector:
         scores, hop = self._scorer.score(), self._features.hops
         if hop > self._ends_hop:
             self._alert = None
-        best = max(scores)
-        if best < SUSPECT_SCORE or hop <= SETTLING_HOPS:
+        if hop <= SETTLING_HOPS:
             return
-        heard = list(HOLD_S)[scores.index(best)]
-        foreshadowed, self._suspected_hop = hop - self._suspected_hop <= SUSPECT_HOPS, hop
-        # A horn cannot wait. For the others, one hop that comes out of nowhere is not enough.
-        begins = best > 0 and (heard == "horn" or foreshadowed)
-        if begins or (self._alert and best > GOING_ON_SCORE):
-            # A hi-lo siren begins like a horn or a beep. Otherwise the first name stays.
-            self._alert = heard if heard == "siren" and begins else self._alert or heard
+        begun = None
+        for kind, (name, score) in enumerate(zip(HOLD_S, scores, strict=True)):
+            evidence = self._evidence[kind] + max(score - BASE_SCORES[kind], -FORGETTING)
+            self._evidence[kind] = min(max(evidence, 0.0), ENOUGH_EVIDENCE[kind])
+            if score > 0 and evidence >= ENOUGH_EVIDENCE[kind]:
+                begun = begun or name
+        # A hi-lo siren begins like a horn or a beep. Otherwise the first name stays.
+        self._alert = begun if begun == "siren" else self._alert or begun
+        if self._alert and max(scores) > GOING_ON_SCORE:
             self._ends_hop = hop + HOLD_S[self._alert] / self._hop_s
