@@ -1,6 +1,7 @@
 """Counting the words of many turns at the least cost."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -43,5 +44,5 @@ class Transcriber(Recogniser):
 
     def transcribe_all(self, sounds: list[np.ndarray]) -> list[str]:
         options = self._options | {"max_new_tokens": TOKENS_PER_WINDOW}
-        inputs = [sound.astype(np.float32) for sound in sounds]
+        inputs: Any = [sound.astype(np.float32) for sound in sounds]  # the pipeline's hints leave out lists
         return [heard["text"] for heard in self._whisper(inputs, batch_size=BATCH, generate_kwargs=options)]
