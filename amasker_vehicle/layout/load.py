@@ -43,12 +43,13 @@ def locate(source: str | Path) -> Path:
         raise InputError(f"{source}: no such file, and {error}") from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, kind: str = "a layout") -> str:
+    """`kind` is what messages call the file, here and in `parse_toml`."""
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_FILE_BYTES + 1)
         if len(content) > LARGEST_FILE_BYTES:
-            raise InputError(f"{path}: too large; a layout is at most {LARGEST_FILE_BYTES // 1024} KiB")
+            raise InputError(f"{path}: too large; {kind} is at most {LARGEST_FILE_BYTES // 1024} KiB")
         return content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
@@ -71,7 +72,7 @@ def parse_layout(text: str, label: str, folder: Path, overrides: Sequence[str] =
         raise InputError(f"{label}{changed}: {describe_failure(failure, tables)}") from None
 
 
-def parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str, kind: str = "a layout") -> dict[str, Any]:
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         if line.count(".") > MOST_DOTS_IN_A_LINE:
@@ -81,7 +82,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise InputError("lists or tables are nested too deeply to be a layout") from None
+        raise InputError(f"lists or tables are nested too deeply to be {kind}") from None
     except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
         culprit = f": {quote(lines[int(place[1]) - 1].strip())}" if place else ""

@@ -150,9 +150,9 @@ def _read_map(path: Path) -> dict[str, Any]:
     from .load import parse_toml, read_text  # the loader imports this module
 
     with as_value_error("signal map "):
-        text = read_text(path)
+        text = read_text(path, "a signal map")
     with as_value_error(f"signal map {path}: "):
-        tables = parse_toml(text)
+        tables = parse_toml(text, "a signal map")
     try:
         return SignalMap.model_validate(tables).signals.model_dump(exclude_unset=True)
     except ValidationError as failure:

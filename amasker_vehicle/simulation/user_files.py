@@ -44,13 +44,9 @@ def blaming(place: object) -> Iterator[None]:
 
 def load_tables(model: type[Model], path: Path, kind: str) -> Model:
     """`kind` is what messages call the file, such as "a scenario". Its paths start from its own folder."""
-    try:
-        text = read_text(path)
-        with blaming(path):
-            tables = parse_toml(text)
-    except InputError as error:
-        raise InputError(str(error).replace(" a layout", f" {kind}")) from None
+    text = read_text(path, kind)
     with blaming(path):
+        tables = parse_toml(text, kind)
         version = tables.get(find("version", tables) or "")
         if version != VERSION or isinstance(version, bool):
             given = "missing" if version is None else quote(version)
