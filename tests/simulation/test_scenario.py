@@ -9,6 +9,7 @@ import soundfile
 
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.load import load_layout, shipped_layouts
+from amasker_vehicle.simulation.report.happenings import happenings
 from amasker_vehicle.simulation.scenario.files import load_scenario, scenario_text
 from amasker_vehicle.simulation.scenario.switching import engine_controls
 from amasker_vehicle.simulation.scenario.usual import usual_scenario
@@ -65,6 +66,16 @@ def test_switches_follow_the_services_rules(tmp_path):
     assert waiting[2].is_masked_at(waiting[1]) and not accepted[2].is_masked_at(accepted[1])
     off = engine_controls(plan.switches, plan.driving, privacy=False).at(2.5).seats
     assert off[1].zone == "rear" and not any(seat.private for seat in off)
+
+
+def test_the_report_tells_all_that_was_switched_at_one_time_and_nothing_that_was_undone(tmp_path):
+    text = """switches = [
+        {seats = "driver", private = false},
+        {at_s = 2, seats = "rear_left", private = true},
+        {at_s = 2, seats = "passenger", focus = true},
+    ]"""
+    plan = plan_of(tmp_path, TALK + text, "seats.driver.private=true")
+    assert happenings(plan) == [(2, "focus on: passenger; privacy on: rear_left")]
 
 
 def test_a_can_log_drives_the_car_and_its_last_speed_holds(tmp_path):

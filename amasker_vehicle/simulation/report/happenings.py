@@ -19,11 +19,10 @@ _WORDS = {
 def happenings(plan: Plan) -> list[tuple[float, str]]:
     """In order of time. The start is told as a change from a layout in which nobody is private."""
     states = [None, *plan.switches.values]
-    found = {}
+    told = []
     for time_s, (before, after) in zip(plan.switches.times_s, pairwise(states), strict=True):
-        if after and (changes := _changes(plan, before if time_s else None, after)):
-            found[time_s] = "; ".join(changes)
-    told = list(found.items())
+        if after and (changes := _changes(plan, before, after)):
+            told.append((time_s, "; ".join(changes)))
     for music in plan.scenario.music:
         media = input_of(plan.layout, music)
         way = f"through the input {media.name}" if media else "played by the head unit alone"

@@ -15,7 +15,9 @@ class Steps(Generic[Value]):
     values: list[Value] = field(default_factory=list)
 
     def add(self, time_s: float, value: Value) -> None:
-        """In order of time."""
+        """In order of time. A second value for one time takes the first one's place."""
+        if self.times_s[-1:] == [time_s]:
+            del self.times_s[-1], self.values[-1]
         if not self.values or value != self.values[-1]:
             self.times_s.append(time_s)
             self.values.append(value)
