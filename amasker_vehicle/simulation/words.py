@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import soxr
@@ -52,10 +53,10 @@ class Recogniser:
 
             transformers.logging.set_verbosity_error()
             transformers.logging.disable_progress_bar()
-            self._whisper = transformers.pipeline("automatic-speech-recognition", model, dtype=precision)
+            self._whisper: Any = transformers.pipeline("automatic-speech-recognition", model, dtype=precision)
         except ImportError:
             raise OperationError(
-                "counting words needs the `words` extra: pip install 'amasker-vehicle[words]'"
+                "counting words needs the `words` extra; in the project's folder: pip install '.[words]'"
             ) from None
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
@@ -67,7 +68,7 @@ class Recogniser:
             raise InputError(f"{model!r} is not a Whisper model; give one such as {DEFAULT_MODEL}")
         self._align = jiwer.process_words
         self._options: dict[str, object] = {"num_beams": 1}
-        settings = self._whisper.model.generation_config
+        settings: Any = self._whisper.model.generation_config
         multilingual = getattr(settings, "is_multilingual", False)
         codes = sorted(token.strip("<|>") for token in settings.lang_to_id) if multilingual else ["en"]
         code = resolve(language, codes, "language")

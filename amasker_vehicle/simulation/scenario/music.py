@@ -14,7 +14,7 @@ from ...layout.media import MediaInput
 from ...layout.model import Layout
 from ...layout.names import resolve
 from ..cabin import Cabin
-from ..media import HeadUnit, at_level, read_sound
+from ..media import HeadUnit, at_level, feeds, read_sound
 from ..ride import Processor
 from ..user_files import blaming
 from .model import Music
@@ -35,24 +35,26 @@ class Soundtrack:
         processor: Processor = HeadUnit(layout, engine, self._as_wired(layout)) if self.wired else engine
         if self.unwired is None:
             return processor
-        radio = _radio(layout)
-        own = layout.model_copy(update={"media": (radio,), "call": None, "assistant": None})
-        return HeadUnit(own, _Unwired(processor, layout), {f"media.{radio.name}": self.unwired})
+        return _Unwired(processor, self.unwired, feeds(layout, _radio(layout), np.eye(2)))
 
     def _as_wired(self, layout: Layout) -> dict[str, np.ndarray]:
         mono = {f"media.{media.name}" for media in layout.media if len(media.channels) == 1}
         return {key: s.mean(1, keepdims=True) if key in mono else s for key, s in self.wired.items()}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Unwired:
-    """An engine that gets only the card's channels."""
+    """Music that is added to an engine's answer."""
 
     inner: Processor
-    layout: Layout
+    rest: np.ndarray  # still to be played
+    spread: np.ndarray  # left and right, playback channel
 
     def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object]) -> np.ndarray:
-        return self.inner.process(capture[:, : self.layout.audio.capture_channels], controls, results)
+        playback = self.inner.process(capture, controls, results)
+        now, self.rest = self.rest[: len(playback)], self.rest[len(playback) :]
+        playback[: len(now)] += now @ self.spread
+        return playback
 
     def take_jobs(self) -> list[Callable[[], object]]:
         return self.inner.take_jobs()

@@ -35,7 +35,10 @@ class Logbook:
         rate_hz, seats = layout.audio.rate, len(layout.seats)
         self._hop_periods = self._framing.hop // layout.audio.period_frames
         self._past = _PAST_HOPS * self._hop_periods
-        self._periods: list[Heard | None] = [None] * self._past
+        microphones = len(layout.microphones)
+        silence = np.zeros((microphones + 2 * seats, layout.audio.period_frames), np.float32)
+        self._silence = Received(silence, microphones)
+        self._periods = [Heard({}, self._silence, self._silence)] * self._past
         self._resampler = soxr.ResampleStream(rate_hz, listening.rate_hz, 2 * seats, quality="LQ")
         self.step_s = _STEP_HOPS * self._framing.hop / rate_hz
         shape = int(seconds / self.step_s) + 1, seats, 2, BANDS + 1
@@ -59,10 +62,10 @@ class Logbook:
 
     def _digest(self, last: bool) -> None:
         periods, names = self._periods, self._layout.seat_names
-        talkers = sorted({names.index(name) for heard in periods if heard for name in heard.speech})
-        speech_pa = {t: self._joined([h and h.speech.get(names[t]) for h in periods]) for t in talkers}
-        playback_pa = self._joined([heard and heard.playback for heard in periods])
-        noise_pa = self._joined([heard and heard.noise for heard in periods])
+        talkers = sorted({names.index(name) for heard in periods for name in heard.speech})
+        speech_pa = {t: self._joined([heard.speech.get(names[t]) for heard in periods]) for t in talkers}
+        playback_pa = self._joined([heard.playback for heard in periods])
+        noise_pa = self._joined([heard.noise for heard in periods])
         if steps := (len(periods) - self._past) // (_STEP_HOPS * self._hop_periods):
             self._measure(steps, speech_pa, playback_pa, noise_pa)
         total_pa = playback_pa + noise_pa
@@ -74,8 +77,7 @@ class Logbook:
     def _joined(self, parts: Sequence[Received | None]) -> np.ndarray:
         """(seat, ear, sample)"""
         seats, first_ear = len(self._layout.seats), len(self._layout.microphones)
-        silence = np.zeros((2 * seats, self._layout.audio.period_frames), np.float32)
-        pieces = [part.everywhere[first_ear:] if part else silence for part in parts]
+        pieces = [(part or self._silence).everywhere[first_ear:] for part in parts]
         return np.concatenate(pieces, 1, dtype=np.float32).reshape(seats, 2, -1)
 
     def _measure(
