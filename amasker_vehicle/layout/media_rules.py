@@ -44,18 +44,21 @@ def check(layout: Layout) -> None:
 
 
 def _check_ports(layout: Layout, ports: Mapping[str, Port], side: str, part: str, taken: list[int]) -> None:
-    count, users = getattr(layout.audio, f"{side}_channels"), dict.fromkeys(taken, part)
+    """A channel has one use: a far end that was also music would play to the whole cabin."""
+    count = getattr(layout.audio, f"{side}_channels")
+    users: dict[tuple[str | None, int], str] = {(None, channel): part for channel in taken}
     for key, port in ports.items():
         if port.pcm == getattr(layout.audio, side):
             raise ValueError(
                 f"{key}: pcm is {port.pcm!r}, which is audio.{side}; for channels of the card, leave pcm out"
             )
-        for channel in () if port.pcm else port.channels:
-            if channel >= count:
+        for channel in port.channels:
+            if channel >= count and not port.pcm:
                 raise ValueError(
                     f"{key}: channel {channel} is out of range; audio.{side}_channels is {count}, "
                     f"so channels run from 0 to {count - 1}"
                 )
-            if channel in users:
-                raise ValueError(f"{key}: {side} channel {channel} is already used by {users[channel]}")
-            users[channel] = key
+            if user := users.get((port.pcm, channel)):
+                where = f" of {port.pcm!r}" if port.pcm else ""
+                raise ValueError(f"{key}: {side} channel {channel}{where} is already used by {user}")
+            users[port.pcm, channel] = key

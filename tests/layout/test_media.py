@@ -60,6 +60,7 @@ def test_left_and_right_go_to_their_side_of_each_head(keys, pans):
         ("channels=8, gain_db=40", (), "must be at most 12"),
         ("channels=8", ["call.far_end.channels=8", "call.uplink.pcm=up"], "already used by media.a"),
         ("channels=8", ["assistant.uplink.channels=2"], "channel 2 is already used by a loudspeaker"),
+        ('pcm="loop"', ["call.far_end.pcm=loop", "call.uplink.pcm=up"], "of 'loop' is already used by media"),
         ("channels=8", ["call.uplink.pcm=up"], "call.far_end is missing"),
     ],
 )
