@@ -38,6 +38,15 @@ def line_notes(layout: Layout, controls: Controls, names: tuple[str, ...], chang
     return notes
 
 
+def open_line_notes(controls: Controls) -> list[str]:
+    """After a change that sounds as if it closed the uplinks, such as `mute on`."""
+    return [
+        f"the {line}'s uplink is still open for {', '.join(having)}"
+        for line in LINES
+        if (having := holders(controls, line))
+    ]
+
+
 def media_statuses(
     layout: Layout, report: Report | None, problems: Mapping[str, str]
 ) -> dict[str, MediaStatus]:

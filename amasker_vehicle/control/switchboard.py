@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..layout.model import Layout
 from . import rules
 from .access import FULL_ACCESS, Grant
-from .media import LINES, holders, line_notes
+from .media import LINES, holders, line_notes, open_line_notes
 from .messages import SeatChange
 from .notes import newcomer_notes
 from .presets import Preset, with_preset
@@ -71,11 +71,13 @@ class Switchboard:
 
     async def mute(self, muted: bool, grant: Grant = FULL_ACCESS) -> list[str]:
         wanted = replace(self.controls, muted=muted)
-        return await self._apply(wanted, FULL_ACCESS if grant.may_mute else grant)
+        notes = await self._apply(wanted, FULL_ACCESS if grant.may_mute else grant)
+        return notes + open_line_notes(wanted) if muted else notes
 
     async def choose(self, preset: Preset, grant: Grant = FULL_ACCESS) -> list[str]:
         grant.check_seats(self.layout.seat_names)
-        return await self._apply(with_preset(self.layout, self.controls, preset), grant)
+        notes = await self._apply(with_preset(self.layout, self.controls, preset), grant)
+        return notes + open_line_notes(self.controls)
 
     async def reset(self, grant: Grant = FULL_ACCESS) -> list[str]:
         grant.check_seats(self.layout.seat_names)

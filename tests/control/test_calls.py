@@ -56,6 +56,12 @@ def test_a_line_has_one_holder_and_needs_its_table(api):
     assert not any(uplink["open"] for uplink in api.ask("POST", "/v1/reset")[1]["status"]["uplinks"].values())
 
 
+def test_mute_and_presets_say_that_they_close_no_uplink(api):
+    change(api, "rear_left", call=True)
+    for request in (("PUT", "/v1/mute", {"muted": True}), ("POST", "/v1/presets/all-off")):
+        assert api.ask(*request)[1]["notes"] == ["the call's uplink is still open for rear_left"]
+
+
 def test_a_layout_without_a_phone_refuses_a_call(start_api):
     code, answer = change(start_api(), "driver", call=True)
     assert (code, "no [call] table" in answer["error"]) == (409, True)
