@@ -19,11 +19,11 @@ def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale(
     cabin, calibration = car_with('name="music", channels=[6, 7]', card=USUAL_CARD)
     engine, controls = new_engine(cabin, calibration), switched(cabin.layout)
     rng = np.random.default_rng(0)
-    for muted in (False, True):
+    for muted in (False, False, True, True):
         capture = np.zeros((192, 8), np.float32)
-        capture[:, 6:] = rng.uniform(-1, 1, (192, 2))  # white, so up to 24 kHz
+        capture[:, 6:] = rng.integers(-(2**23), 2**23, (192, 2)) / 2**23  # white, so up to 24 kHz
         playback = engine.process(capture, replace(controls, muted=muted))
-        assert np.allclose(playback, np.tile(capture[:, 6:], 4), atol=1e-6)
+        assert np.array_equal(playback, np.tile(capture[:, 6:], 4))
     for _ in range(20):
         capture[:, 6:] = rng.choice([np.nan, np.inf, -1e30, 1e-40, 3.0], (192, 2))
         assert np.abs(engine.process(capture, controls)).max() <= 1

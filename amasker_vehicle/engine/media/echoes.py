@@ -44,6 +44,7 @@ class Echoes:
         self.far_end_taps = np.zeros((self.first, 1), np.float32)
         self._used = np.abs(self._routes).sum(1) > 0
         self._played = np.zeros((rows_needed(layout), timing.block), np.float32)
+        self._far_end = self._played[len(self._routes) :]
         taped_s = calibration.loop_delay_frames / layout.audio.rate + LONGEST_DELAY_S
         self._tape = Tape(len(self._played), timing.blocks(taped_s), timing.block)
         self._decay = timing.decay(LEFT_OVER_S)
@@ -64,10 +65,10 @@ class Echoes:
         spectra = np.fft.rfft(speaker_paths, points) * np.fft.rfft(self.far_end_taps, points)[:, None]
         return np.fft.irfft(spectra.sum(0, keepdims=True))[..., :taps]
 
-    def play(self, block: np.ndarray, far_end: np.ndarray | None) -> None:
-        """After the mixer has played this (sample, signal) block."""
-        _as_played(block, self._mixer.gains, self._used, self._played)
-        self._played[len(self._routes) :] = 0 if far_end is None else far_end
+    def play(self, signals: np.ndarray, far_end: np.ndarray | None) -> None:
+        """After the mixer has played this (signal, sample) block."""
+        _as_played(signals, self._mixer.gains, self._used, self._played)
+        self._far_end[:] = 0 if far_end is None else far_end
         self._tape.write(self._played)
 
     def due(self, delay: int) -> np.ndarray:
@@ -91,12 +92,12 @@ def _band_limited(paths: np.ndarray, decimation: int) -> np.ndarray:
 
 @kernel
 def _as_played(block: np.ndarray, gains: np.ndarray, used: np.ndarray, played: np.ndarray) -> None:
-    (_, inputs, seats), samples = gains.shape, len(block)
+    (_, inputs, seats), samples = gains.shape, block.shape[1]
     for signal in range(2 * inputs):
         index, dips = signal // 2, 2 * inputs + signal * seats
         power = start = end = 0.0
         for n in range(samples):
-            power += block[n, signal] ** 2
+            power += block[signal, n] ** 2
         for seat in range(seats):
             if used[dips + seat] and power > HISS * samples:
                 start, end = max(start, gains[0, index, seat]), max(end, gains[1, index, seat])
@@ -108,8 +109,9 @@ def _as_played(block: np.ndarray, gains: np.ndarray, used: np.ndarray, played: n
                     sounding * (gains[0, index, seat] - start),
                     sounding * (gains[1, index, seat] - end),
                 )
+            gain, slope = np.float32(first), np.float32((last - first) / samples)
             for n in range(samples):
-                played[row, n] = (first + (last - first) * (n + 1) / samples) * block[n, signal]
+                played[row, n] = (gain + slope * np.float32(n + 1)) * block[signal, n]
 
 
 @kernel

@@ -1,7 +1,4 @@
-"""Plays the far end at the callers' seats, and masks what spills, as if it were one more talker.
-
-It is played a little late, so its masker is there first.
-"""
+"""Plays the far end at the callers' seats, and masks what spills, as if it were one more talker."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,14 +14,13 @@ from ..cabin import Cabin
 from ..exposure import Exposure
 from ..maskers.adaptive import AdaptiveMasker
 from ..maskers.situation import Situation
-from ..tape import Tape
 from ..timing import Timing
 from . import route
 from .far_voice import NORMAL_PA2, FarVoice
+from .hops import in_hops
 from .inputs import NEVER_S
 from .route import Route
 
-LEAD_S = 0.016
 SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**0.9, 0.1  # at the caller's better ear
 LEVEL_S = 1.0
 SPEECH_SHAPE = NORMAL_SPEECH_DENSITY * A_WEIGHTED_WIDTHS_HZ / (NORMAL_SPEECH_DENSITY @ A_WEIGHTED_WIDTHS_HZ)
@@ -47,8 +43,8 @@ class FarEnd:
             aim_sii=np.zeros_like(seats.aim_sii),
             reached_sii=self.exposure.sii,
         )
-        self._masker = AdaptiveMasker(self.now, timing)
-        self._late = Tape(1, timing.blocks(LEAD_S) + 1, timing.block)
+        self._masker = AdaptiveMasker(self.now, in_hops(timing))
+        self._need: np.ndarray | None = None
         self._jobs: list[Callable[[], object]] = [partial(route.design, cabin, callers, timing.rate_hz)]
         self._route: Route | None = None
         self._level_pa2 = self._drive = 0.0
@@ -67,15 +63,19 @@ class FarEnd:
     def adopt(self, found: Route) -> None:
         self._route, self._steerer = found, Fir(found.taps, 1)
 
-    def process(self, sound: np.ndarray, turned_down: float) -> tuple[np.ndarray | None, np.ndarray | None]:
-        """The (loudspeaker, sample) feeds for a (1, sample) block, and the masker that each ear needs."""
+    def process(
+        self, sound: np.ndarray, density: np.ndarray | None, turned_down: float
+    ) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """The (loudspeaker, sample) feeds for `Media.far_end`, and the masker that each ear needs."""
         if not self._drive:
             return None, None
-        self._late.write(np.float32(self._drive) * self.voice.process(sound, turned_down))
-        self.now.voices[0], self.now.silent_s[0] = self.voice.density, self.voice.silent_s
-        self.now.speaking[0] = self.voice.speaking
-        self.played = self._late.last(self._late.samples)[:, : self._timing.block].copy()
-        return self._steerer.process(self.played), self._masker.process()
+        now, voice = self.now, self.voice
+        self.played = voice.process(sound, turned_down, self._drive)
+        if density is not None:
+            voice.listen(density, now.voices)
+            now.silent_s[0], now.speaking[0] = voice.silent_s, voice.speaking
+            self._need = self._masker.process()
+        return self._steerer.process(self.played), self._need
 
     def step(self, aim_sii: np.ndarray, noise: np.ndarray, cover: np.ndarray, volume: float) -> None:
         """By ear: `noise` is what the caller must hear over, and `cover` what hides the spill."""

@@ -22,12 +22,12 @@ class Inputs:
         self._block_s = timing.block_s
         self._down = Resampler(timing.block, layout.audio.decimation, 2 * len(columns), up=False)
         self.period = np.zeros((layout.audio.period_frames, 2 * len(columns)), np.float32)  # frame, signal
-        self.block = np.zeros((timing.block, 2 * len(columns)), np.float32)  # the same at the engine's rate
         self.silent_s = np.full(len(columns), NEVER_S)
 
-    def take(self, capture: np.ndarray) -> None:
+    def take(self, capture: np.ndarray, sounds: np.ndarray) -> None:
+        """Fills (signal, sample) `sounds` with the first signals, at the engine's rate."""
         _split(capture, self._columns, self._silence, self._block_s, self.period, self.silent_s)
-        self.block = self._down.process(self.period)
+        sounds[:] = self._down.process(self.period).T[: len(sounds)]
 
 
 @kernel
@@ -39,19 +39,21 @@ def _split(
     period: np.ndarray,
     silent_s: np.ndarray,
 ) -> None:
-    frames, pair = len(capture), np.zeros(2, np.float32)
+    frames, width = capture.shape
+    pair, zero, half, one = np.empty((2, frames), np.float32), np.float32(0), np.float32(0.5), np.float32(1)
     for index in range(len(columns)):
+        for side in range(2):
+            column, sound = np.uint64(columns[index, side]), pair[side]
+            for frame in range(frames):
+                sound[frame] = capture[frame, column] if column < width else zero  # a PCM that was left out
+            for frame in range(frames):  # what is not a number is silent
+                sample = sound[frame]
+                sound[frame] = min(max(sample, -one), one) if abs(sample) > np.float32(1e-9) else zero
         total = squares = 0.0
         for frame in range(frames):
-            for side in range(2):
-                # A PCM that was left out is silent, and so is what is not a number.
-                sample = (
-                    capture[frame, columns[index, side]] if columns[index, side] < capture.shape[1] else 0
-                )
-                pair[side] = min(max(sample, -1), 1) if abs(sample) > 1e-9 else 0
-            period[frame, 2 * index] = 0.5 * (pair[0] + pair[1])
-            period[frame, 2 * index + 1] = 0.5 * (pair[0] - pair[1])
-            total += period[frame, 2 * index]
-            squares += period[frame, 2 * index] ** 2 + period[frame, 2 * index + 1] ** 2
+            mid, apart = half * (pair[0, frame] + pair[1, frame]), half * (pair[0, frame] - pair[1, frame])
+            period[frame, 2 * index], period[frame, 2 * index + 1] = mid, apart
+            total += mid
+            squares += mid * mid + apart * apart
         power = squares / frames - (total / frames) ** 2  # a converter's offset is no sound
         silent_s[index] = 0.0 if power > silence[index] else silent_s[index] + block_s

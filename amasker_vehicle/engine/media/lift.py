@@ -22,6 +22,7 @@ class Lift:
         self._rise = 10 ** (LIFT_DB_PER_S * timing.step_s / 10)
         self._prompt, self._talk = np.zeros((2, *self._to_ear.shape))
         self._heard_s, self._power_gain = 0.0, 1.0
+        self._least_sii(self._talk + 1)  # compiles, which the first prompt must not wait for
 
     def step(self, density: np.ndarray | None, now: Situation) -> float:
         """The amplitude gain, given the input's density by band, or None between prompts."""
@@ -35,9 +36,16 @@ class Lift:
         self._heard_s = min(self._heard_s + self._step_s, MEMORY_S)
         self._prompt += self._step_s / self._heard_s * (density * self._to_ear - self._prompt)
         room = CAP_SHARE * now.cap_pa2[self._ears] / (self._prompt @ A_WEIGHTED_WIDTHS_HZ + 1e-12)
-        if talking and self._heard_s > FIRST_S:
-            pairs = zip(self._power_gain * self._prompt, self._talk + now.road[self._ears], strict=True)
-            if np.reshape([sii(*pair) for pair in pairs], (-1, 2)).max(1).min() < AIM_SII:
-                self._power_gain *= self._rise
+        if (
+            talking
+            and self._heard_s > FIRST_S
+            and self._least_sii(self._talk + now.road[self._ears]) < AIM_SII
+        ):
+            self._power_gain *= self._rise
         self._power_gain = max(min(self._power_gain, MOST_LIFT, room.min()), 1.0)
         return float(np.sqrt(self._power_gain))
+
+    def _least_sii(self, noise: np.ndarray) -> float:
+        """At the better ear of the seat that follows the prompt least well."""
+        pairs = zip(self._power_gain * self._prompt, noise, strict=True)
+        return float(np.reshape([sii(*pair) for pair in pairs], (-1, 2)).max(1).min())

@@ -32,22 +32,25 @@ class Lines:
         timing: Timing,
     ) -> None:
         self._cabin, self._loop, self._listening, self._planning = cabin, loop, listening, planning
-        self._timing, self._decimation = timing, layout.audio.decimation
+        self._timing = timing
         self._ports, self._has_call = ports.uplinks(layout), layout.call is not None
         self._volume, self._lapsed_s, self._down_for_s, self._down = 1.0, 0.0, 0.0, 1.0
+        self._uplinks = {
+            name: Uplink(cabin.seat_means, timing, layout.audio.decimation) for name in self._ports
+        }
         self.open: dict[str, Uplink] = {}
         self.periods: dict[str, np.ndarray] = {}  # what each open uplink last carried
         self.far_end: FarEnd | None = None
 
     def obey(self, controls: Controls) -> None:
         """A line that changes seats starts afresh, so that nothing of the last seat's is left in it."""
-        for name in self._ports:
+        for name, uplink in self._uplinks.items():
             seats = tuple(getattr(seat, name) for seat in controls.seats)
             if not any(seats):
                 self.open.pop(name, None)
-            elif name not in self.open or self.open[name].seats != seats:
-                own_gain, means = self._listening.voices.own_gain, self._cabin.seat_means
-                self.open[name] = Uplink(seats, means, own_gain, self._timing, self._decimation)
+            elif name not in self.open or uplink.seats != seats:
+                uplink.start(seats, self._listening.voices.own_gain)
+                self.open[name] = uplink
         callers = tuple(seat.call and self._has_call for seat in controls.seats)
         if not any(callers):
             self.far_end = None
@@ -61,11 +64,13 @@ class Lines:
             self.far_end.adopt(route)
             self._loop.steer_last_row(route.taps[:, 0])
 
-    def play(self, sound: np.ndarray, exposed: bool) -> tuple[np.ndarray | None, np.ndarray | None]:
+    def play(
+        self, line: tuple[np.ndarray, np.ndarray | None], exposed: bool
+    ) -> tuple[np.ndarray | None, np.ndarray | None]:
         """As `FarEnd.process`. `exposed` is for a lapse that is certain, and so cannot wait for `watch`."""
         assert self.far_end
         down = TURNED_DOWN["exposed"] if exposed else self._down
-        return self.far_end.process(sound, down if self._loop.may_play and not self._loop.mismatch else 0.0)
+        return self.far_end.process(*line, down if self._loop.may_play and not self._loop.mismatch else 0.0)
 
     def send(self, speech: np.ndarray, residual: np.ndarray, playback: np.ndarray) -> None:
         """With the channels out of order, an uplink could be the wrong seat's, or reach a loudspeaker."""

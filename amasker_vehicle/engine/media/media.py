@@ -9,10 +9,12 @@ from ...layout.model import Layout
 from ..cabin import Cabin
 from ..loop import Loop
 from ..maskers.situation import Situation
+from ..spectra import Spectra
 from ..status import MediaReport
 from ..timing import Timing
 from .delay_search import Found
 from .echoes import Echoes
+from .hops import in_hops
 from .inputs import Inputs
 from .lift import Lift
 from .mixer import Mixer
@@ -22,10 +24,8 @@ from .references import References
 
 VERIFY_STEPS = 4
 LEAST_PRIOR = 0.03  # of a reference's first gain, so that a volume that comes back is learned again
-NEW_UNKNOWN, NEW_S = (
-    0.5,
-    2.5,
-)  # a new path is learned one note at a time, for longer than the canceller thinks
+# A new path is learned one note at a time, for longer than the canceller thinks.
+NEW_UNKNOWN, NEW_S = 0.5, 2.5
 BASS_HZ, BASS = (250, 750), 8.0  # a cabin may lift the low notes this far over the rest
 DEAF = 1e6
 PAUSE_S = 5.0  # after which a conversation is over
@@ -39,8 +39,14 @@ class Media:
         self.echoes = Echoes(layout, calibration, cabin.full_scale_pa, self._mixer, timing)
         self.presence = Presence(layout, calibration, cabin, self._mixer, timing)
         self._references = References(layout, timing)
-        self._signals = np.zeros((2 * len(layout.media), timing.block), np.float32)
-        self._is_reference = np.repeat([media.kind == "reference" for media in layout.media], 2).astype(bool)
+        count = 2 * len(layout.media)
+        self._sounds = np.zeros((count + bool(layout.call), timing.block), np.float32)
+        self._signals, self._far_end = np.split(self._sounds, [count])
+        self._spectra = Spectra(len(self._sounds), timing)
+        self._densities, self._far_density = np.split(self._spectra.density, [count])
+        self._no_residual = np.zeros((0, timing.block + 1), np.float32)
+        self._hop_blocks = in_hops(timing).block // timing.block
+        self._is_reference = np.repeat([media.kind == "reference" for media in layout.media], 2)[:, None]
         self._from_card = np.array([not media.pcm for media in layout.media], bool)
         self._first_gains: dict[int, np.ndarray] = {}
         self._bass = np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
@@ -52,30 +58,33 @@ class Media:
             if (media.role, media.kind) == ("navigation", "mixed")
         }
         self._lifted = np.ones((len(layout.media), 1))
-        self._steps = 0
+        self._blocks = self._steps = 0
         self.learning = False  # no new talker can be noticed, because a reference is not cancelled yet
 
     @property
-    def far_end(self) -> np.ndarray:
-        """This block's (1, sample) sound from the phone."""
-        return self.inputs.block[:, -2:-1].T.copy()
+    def far_end(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """This block's (1, sample) sound from the phone and, once a hop, its (1, band) density."""
+        return self._far_end, None if self._blocks % self._hop_blocks else self._far_density
 
     def take(
         self, capture: np.ndarray, heard: np.ndarray, loop: Loop, in_call: tuple[bool, ...]
     ) -> np.ndarray:
         """Returns the media's (row, sample) block for the echo canceller."""
         inputs, signals, rows = self.inputs, self._signals, self.echoes.due(loop.delay_samples)
-        inputs.take(capture)
-        self.priorities.update(inputs.silent_s.tolist(), in_call)
-        np.multiply(self.priorities.media_gains, self._lifted, out=self._mixer.goals)
-        if loop.rotated:
-            self._mixer.goals[self._from_card] = 0  # the channel may be a microphone's now, and would howl
-        signals[:] = inputs.block.T[: len(signals)]
+        inputs.take(capture, self._sounds)
         if self._references.indexes:
-            self._references.take(inputs.block, heard, signals)
+            self._references.align(signals, heard)
             rows = rows.copy()
-            rows[: len(signals)][self._is_reference] = signals[self._is_reference]
-        self.presence.process(signals)
+            np.copyto(rows[: len(signals)], signals, where=self._is_reference)
+        self._spectra.take(self._sounds)
+        self._blocks += 1
+        if not self._blocks % self._hop_blocks:
+            self.priorities.update(inputs.silent_s.tolist(), in_call)
+            np.multiply(self.priorities.media_gains, self._lifted, out=self._mixer.goals)
+            if loop.rotated:  # the channel may be a microphone's now, and would howl
+                self._mixer.goals[self._from_card] = 0
+            self._spectra.analyse(self._no_residual)
+            self.presence.process(self._densities)
         return rows
 
     def residual(self, loop: Loop, silent_s: np.ndarray) -> np.ndarray:
@@ -86,7 +95,7 @@ class Media:
 
     def play(self, playback: np.ndarray, far_end: np.ndarray | None) -> None:
         self._mixer.add_to(playback, self.inputs.period)
-        self.echoes.play(self.inputs.block, far_end)
+        self.echoes.play(self._signals, far_end)
 
     def adopt(self, found: Found, loop: Loop) -> None:
         if self._references.adopt(found):

@@ -12,12 +12,14 @@ GUARD_RISE_S = 0.5
 
 
 class Mixer:
-    """A loudspeaker's gain follows that of its first seat."""
+    """A loudspeaker's gain follows that of its first seat, or the driver's if it serves that too."""
 
     def __init__(self, layout: Layout, timing: Timing) -> None:
         speakers, seats = layout.loudspeakers, layout.seat_names
         self._channels = np.array([speaker.channel for speaker in speakers])
-        self.seat_of_speaker = np.array([seats.index(speaker.seats[0]) for speaker in speakers])
+        drivers = [seat.name for seat in layout.seats if seat.driver]
+        followed = [max(speaker.seats, key=drivers.__contains__) for speaker in speakers]
+        self.seat_of_speaker = np.array([seats.index(name) for name in followed])
         self.routes = np.zeros((len(layout.media), 2, len(speakers)), np.float32)  # input, mid or side
         for index, media in enumerate(layout.media):
             pans = ports.pans(layout, media) if media.kind == "mixed" else {}
@@ -25,16 +27,16 @@ class Mixer:
                 if speaker.channel in pans:
                     self.routes[index, :, column] = 1, pans[speaker.channel]
             self.routes[index] *= 10 ** (media.gain_db / 20)
+        self._sounding = np.flatnonzero(self.routes.any((0, 1)))
         self.goals = np.ones((len(layout.media), len(seats)))  # input, seat
         self.gains = np.ones((2, *self.goals.shape))  # at the start and the end of the period, all told
         self._ducks, self._guard = self.goals.copy(), np.ones(1)
         self._decays = np.array([timing.decay(seconds) for seconds in (FALL_S, RISE_S, GUARD_RISE_S)])
 
     def add_to(self, playback: np.ndarray, period: np.ndarray) -> None:
-        _approach(self.goals, self._decays, self._ducks)
         _mix(
-            period, self.routes, self.seat_of_speaker, self._channels, self._ducks, self._decays[2],
-            self._guard, self.gains, playback,
+            period, self.routes, self._sounding, self.seat_of_speaker, self._channels, self.goals,
+            self._decays, self._ducks, self._guard, self.gains, playback,
         )  # fmt: skip
 
 
@@ -51,20 +53,23 @@ def _approach(goals: np.ndarray, decays: np.ndarray, ducks: np.ndarray) -> None:
 def _mix(
     period: np.ndarray,
     routes: np.ndarray,
+    sounding: np.ndarray,
     seat_of_speaker: np.ndarray,
     channels: np.ndarray,
+    goals: np.ndarray,
+    decays: np.ndarray,
     ducks: np.ndarray,
-    guard_decay: float,
     guard: np.ndarray,
     gains: np.ndarray,
     playback: np.ndarray,
 ) -> None:
     """The guard turns all media down together, and only as far as keeps the sum within full scale."""
-    frames = len(period)
-    media = np.zeros((len(channels), frames), np.float32)
-    most = 1 - guard_decay * (1 - guard[0]) if guard[0] < 0.999 else 1.0
-    for speaker, channel in enumerate(channels):
-        seat, sound = seat_of_speaker[speaker], media[speaker]
+    _approach(goals, decays, ducks)
+    frames, one = len(period), np.float32(1)
+    media = np.zeros((len(sounding), frames), np.float32)
+    most = 1 - decays[2] * (1 - guard[0]) if guard[0] < 0.999 else 1.0
+    for row, speaker in enumerate(sounding):
+        seat, channel, sound = seat_of_speaker[speaker], np.uint64(channels[speaker]), media[row]
         for index in range(len(routes)):
             mid, side = routes[index, 0, speaker], routes[index, 1, speaker]
             start = np.float32(gains[1, index, seat] / guard[0])
@@ -77,10 +82,11 @@ def _mix(
                 most = min(most, (np.sign(sound[frame]) - playback[frame, channel]) / sound[frame])
     most = max(most, 0.01)
     start, slope = np.float32(guard[0]), np.float32((most - guard[0]) / frames)
-    for speaker, channel in enumerate(channels):
+    for row, speaker in enumerate(sounding):
+        channel = np.uint64(channels[speaker])
         for frame in range(frames):
-            total = playback[frame, channel] + (start + slope * np.float32(frame + 1)) * media[speaker, frame]
-            playback[frame, channel] = min(max(total, -1), 1)
+            total = playback[frame, channel] + (start + slope * np.float32(frame + 1)) * media[row, frame]
+            playback[frame, channel] = min(max(total, -one), one)
     guard[0] = most
     for index in range(len(routes)):
         for seat in range(ducks.shape[1]):

@@ -7,8 +7,8 @@ from ...hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS, band_gains, band_means
 from ...jit import kernel
 from ...layout.model import Layout
 from ..cabin import Cabin
-from ..spectra import Spectra
 from ..timing import Timing
+from .hops import in_hops
 from .mixer import Mixer
 
 SURE = 0.9
@@ -25,7 +25,7 @@ class Presence:
         self, layout: Layout, calibration: Calibration, cabin: Cabin, mixer: Mixer, timing: Timing
     ) -> None:
         signals, ears, speakers = 2 * len(layout.media), 2 * len(layout.seats), len(layout.loudspeakers)
-        self._mixer, self._cabin, self._block_s = mixer, cabin, timing.block_s
+        self._mixer, self._cabin = mixer, cabin
         routes, rate_hz = mixer.routes.reshape(signals, speakers), layout.audio.rate
         paths = cabin.full_scale_pa * calibration.ear_paths.reshape(speakers, ears, -1)
         self.to_ear = band_gains(np.tensordot(routes, paths, 1), rate_hz)
@@ -39,20 +39,16 @@ class Presence:
         self._mixed = mixer.routes.any((1, 2)).repeat(2)[:, None, None]
         self._safety = cabin.safety_factor[cabin.speaker_of_ear, np.arange(ears)][:, None]
         self._gains = np.array([0 * self.to_ear, self.to_ear * self._safety])  # least, most
-        self._spectra = Spectra(signals, timing) if signals else None  # a layout may have only a phone
-        self._no_residual = np.zeros((signals, timing.block + 1), np.float32)
-        self._decays = np.array([timing.decay(s) for s in (RISE_S, FALL_S, LEVEL_S, LEVEL_FALL_S)])
+        self._decays = np.array([in_hops(timing).decay(s) for s in (RISE_S, FALL_S, LEVEL_S, LEVEL_FALL_S)])
         self.signal_densities, self._levels_pa2 = np.zeros((signals, BANDS)), np.zeros((2, ears))
         self._sums, self._blocks = np.zeros((2, ears, BANDS)), 0
         self.density = np.zeros((ears, BANDS))  # surely there now
         self.room_pa2 = cabin.caps_pa2.copy()  # what the caps leave for the service's own sound
 
-    def process(self, signals: np.ndarray) -> None:
-        if not self._spectra:
-            return
-        self._spectra.process(signals, self._no_residual)
+    def process(self, densities: np.ndarray) -> None:
+        """Once a hop, with each signal's density by band."""
         _at_ears(
-            self._spectra.density, self._gains, self._mixer.gains[1], self._seat_shares, self._decays,
+            densities, self._gains, self._mixer.gains[1], self._seat_shares, self._decays,
             self._cabin.caps_pa2, self.signal_densities, self._levels_pa2, self.density, self.room_pa2,
         )  # fmt: skip
 
@@ -73,7 +69,7 @@ class Presence:
     def left_of(self, need: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """What the masker must still play of an (ear, band) need, of which each ear may have a share."""
         self._blocks += 1
-        return _left_of(need, self.density, shares, self.room_pa2 / self._safety[:, 0], self._sums)
+        return _left_of(need, self.density, shares, self.room_pa2, self._safety, self._sums)
 
     def take_means(self) -> np.ndarray:
         """Since the last call, by ear and band: the media that stood in for a masker, and all of it."""
@@ -118,7 +114,12 @@ def _at_ears(
 
 @kernel
 def _left_of(
-    need: np.ndarray, media: np.ndarray, shares: np.ndarray, room_pa2: np.ndarray, sums: np.ndarray
+    need: np.ndarray,
+    media: np.ndarray,
+    shares: np.ndarray,
+    room_pa2: np.ndarray,
+    safety: np.ndarray,
+    sums: np.ndarray,
 ) -> np.ndarray:
     left = np.empty(need.shape)
     for ear in range(len(need)):
@@ -128,7 +129,7 @@ def _left_of(
             sums[0, ear, band] += covered
             sums[1, ear, band] += media[ear, band]
             left[ear, band] = shares[ear] * (need[ear, band] - covered)
-            power_pa2 += left[ear, band] * A_WEIGHTED_WIDTHS_HZ[band]
+            power_pa2 += safety[ear, 0] * left[ear, band] * A_WEIGHTED_WIDTHS_HZ[band]
         for band in range(BANDS if power_pa2 > room_pa2[ear] else 0):
             left[ear, band] *= room_pa2[ear] / power_pa2
     return left

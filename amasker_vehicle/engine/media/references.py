@@ -30,14 +30,14 @@ class References:
         self.aligned_s = dict.fromkeys(self.indexes, 0.0)  # of sound since then
         self.late: set[int] = set()  # inputs that arrive after their sound, so that they cannot be cancelled
 
-    def take(self, block: np.ndarray, heard: np.ndarray, aligned: np.ndarray) -> None:
-        """Fills in the references' rows of (signal, sample) `aligned`."""
-        self._sent.write(block.T[: len(aligned)])
+    def align(self, signals: np.ndarray, heard: np.ndarray) -> None:
+        """Delays the references' rows of (signal, sample) `signals` in place."""
+        self._sent.write(signals)
         self._heard.write(heard)
         for index in self.indexes:
-            rows, samples = slice(2 * index, 2 * index + 2), len(block)
+            rows, samples = slice(2 * index, 2 * index + 2), signals.shape[1]
             known = index in self.delays
-            aligned[rows] = self._sent.last(self.delays[index] + samples)[rows, :samples] if known else 0
+            signals[rows] = self._sent.last(self.delays[index] + samples)[rows, :samples] if known else 0
 
     def learning(self, silent_s: np.ndarray) -> bool:
         """Whether a reference's first sound is in the cabin, and cannot be told from speech yet."""
