@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.engine.alerts import AlertDetector
+from amasker_vehicle.engine.alerts.features import HOP
+from amasker_vehicle.engine.alerts.scorer import Scorer
 from amasker_vehicle.simulation.speech import find_voices, read_speech
 from tools.alert_scenes import BLOCK, Scene, alarm_times_s, in_private_talk, listen, under_a_raised_voice
 from tools.alert_sounds import LOOKALIKES, WARNINGS
@@ -87,6 +89,14 @@ def test_a_horn_is_reported_while_it_lasts_and_then_let_go():
     answers = listen(on_the_road(horn(3)), RATE)
     assert answers_between(answers, 0, 2) == answers_between(answers, 7.5, 9) == {None}
     assert answers_between(answers, 2.175, 5) == {"horn"}
+
+
+def test_a_faint_likeness_to_another_warning_does_not_prolong_a_pause(monkeypatch):
+    scores = iter([[-9, -9, -9]] * 20 + [[9, -9, -9]] * 5 + [[-9, -1, -9]] * 100)
+    detector = AlertDetector(RATE, HOP, 1)
+    monkeypatch.setattr(Scorer, "score", lambda _: next(scores))
+    answers = [detector.process(np.zeros((1, HOP), np.float32)) for _ in range(125)]
+    assert answers[25] == "siren" and answers[-1] is None
 
 
 def test_the_gaps_between_beeps_are_bridged():

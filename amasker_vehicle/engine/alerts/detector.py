@@ -58,5 +58,6 @@ class AlertDetector:
                 begun = begun or name
         # A hi-lo siren begins like a horn or a beep. Otherwise the first name stays.
         self._alert = begun if begun == "siren" else self._alert or begun
-        if self._alert and max(scores) > GOING_ON_SCORE:
+        # Only its own kind keeps a warning going, or talk would prolong the pause long after it.
+        if self._alert and (begun or scores[list(HOLD_S).index(self._alert)] > GOING_ON_SCORE):
             self._ends_hop = hop + HOLD_S[self._alert] / self._hop_s
