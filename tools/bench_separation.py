@@ -33,6 +33,7 @@ def outputs(
     yield "none", sounds[:, methods.references_of(scene)]
     if only in ("methods", "network"):
         yield "network", methods.staged(methods.separator_for(scene, models), sounds)
+        yield "network, as `separate` runs it", methods.whole(methods.separator_for(scene, models), sounds)
     if only in ("methods", "untrained"):
         for method, mask in product(("phase-error", "target-cancellation", "cardioids"), ("soft", "binary")):
             try:
@@ -83,7 +84,7 @@ def compare_methods(speakers: list[np.ndarray], models: Models, seeds: int, only
         for method, output in outputs(scene, seed, speakers, models, only):
             table[method][f"{name}, {plan}"].append(quality_db(scene, output))
     print("SI-SDR improvement / other row down, in dB")
-    print_table(table, lambda mean: f"{mean[0]:.1f} / {mean[1]:.1f}")
+    print_table(table, lambda mean: " / ".join(f"{figure:.1f}" for figure in mean if np.isfinite(figure)))
 
 
 def voiceprint_gain_db(scene: Scene, models: Models) -> float:

@@ -11,6 +11,7 @@ from training.corpus import RATE_HZ
 from training.scenes import Scene
 
 from amasker_vehicle.layout.separation import Separation
+from amasker_vehicle.separation import whole_frames
 from amasker_vehicle.separation.fir import Fir
 from amasker_vehicle.separation.frames import HOP
 from amasker_vehicle.separation.geometry import Geometry
@@ -54,6 +55,14 @@ def staged(separator: Separator, sounds: np.ndarray) -> np.ndarray:
                 part = fir.process(part)
             outputs[-1].append(part)
     return np.concatenate(outputs, axis=2)[..., DELAY_SAMPLES:]
+
+
+def whole(separator: Separator, sounds: np.ndarray) -> np.ndarray:
+    """Its beams cannot be given each row's sound alone, so those outputs are not numbers."""
+    late = whole_frames.DELAY_SAMPLES
+    padded = np.pad(sounds[0], ((0, 0), (0, late + HOP)))
+    speech = whole_frames.WholeFrames(separator, len(padded)).process(padded)[:, late:][:, : sounds.shape[2]]
+    return np.array([speech, *np.full((len(sounds) - 1, *speech.shape), np.nan)])
 
 
 def stft(sound: np.ndarray, frame: int) -> np.ndarray:

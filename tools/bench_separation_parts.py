@@ -14,7 +14,7 @@ from training.scenes import Scene
 from amasker_vehicle.separation.frames import BAND_SUMS, HOP, RUMBLE_BINS, all_spectra, bark_sums, powers
 from amasker_vehicle.separation.models import Models
 from amasker_vehicle.separation.separator import Separator
-from amasker_vehicle.separation.voice import embed, steps_of
+from amasker_vehicle.separation.voice import embed
 
 BARK_RANGE_DB = 30
 FRAMES_A_TURN = (TURN_S + PAUSE_S) * RATE_HZ / HOP
@@ -88,7 +88,7 @@ def voiceprints_of(scene: Scene, plan: list[list[int]], models: Models) -> Itera
         speech = [
             frame.masks[seat] * frame.powers[seat] for frame in turn if frame.speech_shares()[seat] > 0.3
         ]
-        yield scene.speakers[seat], embed(models.voiceprint, steps_of(np.array(speech) @ BAND_SUMS))
+        yield scene.speakers[seat], embed(models.voiceprint, np.array(speech) @ BAND_SUMS)
 
 
 def equal_error_rate(clips: list[tuple[int, np.ndarray]]) -> float:

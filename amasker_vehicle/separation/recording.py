@@ -12,28 +12,12 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..layout.model import Layout
-from .frames import HOP
-from .separator import DELAY_SAMPLES, Separator
+from .separator import Separator
+from .whole_frames import DELAY_SAMPLES, WholeFrames
 
 RATE_HZ = 16_000
 RATE_RANGE_HZ = (8_000, 384_000)
 WAV_BYTES = 2**32 - 2**20
-
-
-class Unhurried:
-    """A separator whose slow jobs run between hops, for callers that have no deadline."""
-
-    def __init__(self, separator: Separator) -> None:
-        self._separator = separator
-        self._samples = 0
-
-    def process(self, sound: np.ndarray) -> np.ndarray:
-        pieces = np.split(sound, range(-self._samples % HOP, sound.shape[1], HOP), axis=1)
-        self._samples += sound.shape[1]
-        speech = [
-            self._separator.process(piece, [job() for job in self._separator.take_jobs()]) for piece in pieces
-        ]
-        return np.hstack(speech)
 
 
 def separate_recording(layout: Layout, path: Path, folder: Path) -> list[Path]:
@@ -41,7 +25,7 @@ def separate_recording(layout: Layout, path: Path, folder: Path) -> list[Path]:
     outputs = [folder / f"{name}.wav" for name in layout.seat_names]
     with _open(path) as recording:
         channels = _microphone_channels(layout, recording, path)
-        separator = Unhurried(Separator(layout, RATE_HZ))
+        separator = WholeFrames(Separator(layout, RATE_HZ), len(channels))
         _prepare(folder, outputs, path)
         # A run that fails leaves no short files that look like results.
         with TemporaryDirectory(dir=folder, prefix=".separate.") as drafts:
@@ -103,7 +87,7 @@ def _seconds(recording: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]
 
 
 def _speech(
-    separator: Unhurried, recording: soundfile.SoundFile, channels: list[int], path: Path
+    separator: WholeFrames, recording: soundfile.SoundFile, channels: list[int], path: Path
 ) -> Iterator[np.ndarray]:
     """(frame, seat) blocks at the recording's rate, which run a little past its end."""
     down, up = soxr.ResampleStream(recording.samplerate, RATE_HZ, len(channels)), None

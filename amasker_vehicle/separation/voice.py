@@ -5,7 +5,6 @@ import numpy as np
 from .frames import SILENCE
 from .models import Session
 
-FRAMES_A_STEP = 1
 FEWEST_STEPS = 16
 
 
@@ -13,12 +12,6 @@ def voice_input(band_powers: np.ndarray) -> np.ndarray:
     """The model's level-independent input for (..., step, band) powers of speech."""
     level = band_powers.mean((-2, -1), keepdims=True) + SILENCE
     return (np.log(band_powers / level + np.float32(3e-4)) / 3 + 1).astype(np.float32)
-
-
-def steps_of(band_powers: np.ndarray) -> np.ndarray:
-    """(frame, band) powers, averaged into the model's longer steps."""
-    steps = len(band_powers) // FRAMES_A_STEP
-    return band_powers[: steps * FRAMES_A_STEP].reshape(steps, FRAMES_A_STEP, -1).mean(1)
 
 
 def embed(session: Session, band_powers: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from amasker_vehicle.engine.controls import Controls
 from amasker_vehicle.hearing.levels import pascals
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.model import Layout
-from amasker_vehicle.separation.recording import Unhurried
+from amasker_vehicle.separation.frames import HOP
 from amasker_vehicle.separation.separator import Separator
 from amasker_vehicle.simulation.cabin import Cabin, Pose, exact_calibration
 from amasker_vehicle.simulation.car import SimulatedCar
@@ -99,9 +99,9 @@ class Trial:
         """
         layout, relays_pa = quiet.layout, {}
         microphones = quiet.capture[:, [part.channel for part in layout.microphones]].T
-        speech = Unhurried(Separator(layout, RATE_HZ)).process(
-            microphones * pascals(self._cabin.full_scale_db_spl)
-        )
+        separator, heard_pa = Separator(layout, RATE_HZ), microphones * pascals(self._cabin.full_scale_db_spl)
+        hops = np.split(heard_pa, range(HOP, heard_pa.shape[1], HOP), axis=1)
+        speech = np.hstack([separator.process(hop, [job() for job in separator.take_jobs()]) for hop in hops])
         speech = np.pad(speech, ((0, 0), (exact_calibration(self._cabin).loop_delay_frames, 0)))
         for talker, voice in zip(layout.seat_names, speech[:, : len(quiet.capture)], strict=True):
             holds_floor = np.zeros(len(voice), bool)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from amasker_vehicle.separation.frames import BAND_EDGES, BAND_SUMS, BANDS, all_spectra, powers
 from amasker_vehicle.separation.models import VOICEPRINT_SIZE
-from amasker_vehicle.separation.voice import steps_of, voice_input
+from amasker_vehicle.separation.voice import voice_input
 
 from .export import to_onnx
 from .run import Length, Run, fast_arithmetic
@@ -42,7 +42,7 @@ class Embedder(nn.Module):
 
 def spoken_steps(speech: np.ndarray) -> np.ndarray:
     """(step, band) powers, without the pauses."""
-    steps = steps_of(powers(all_spectra(speech.astype(np.float32))) @ BAND_SUMS)
+    steps = powers(all_spectra(speech.astype(np.float32))) @ BAND_SUMS
     loudness = steps[:, 3:].sum(1)
     return steps[loudness > 0.02 * loudness.mean()]
 
