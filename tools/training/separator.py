@@ -17,7 +17,7 @@ from .run import Length, Run, fast_arithmetic
 from .scenes import random_scene
 from .voiceprint import as_in_a_cabin
 
-BATCH, CROP_FRAMES = 24, 48
+BATCH, CROP_FRAMES = 24, 24
 POOL_SEATS = 400  # 2 GB
 SCENES_A_ROUND, STEPS_A_ROUND = 4, 240
 VOICEPRINT_STEPS = 300
