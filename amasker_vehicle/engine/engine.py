@@ -136,9 +136,11 @@ class Engine:
                 media.far_end, unmasked or media.priorities.ducks(self._in_call)
             )
         feeds = planning.process(speech, relay=not loop.checking, far_need=far_need)
+        if loop.trim.boost != 1:
+            feeds *= loop.trim.boost
         room_pa2 = media.presence.room_pa2 if media else None
         playback = output.process(
-            feeds, paused=paused, muted=muted, wary=loop.wary, room_pa2=room_pa2, far_end=far_feeds
+            feeds, paused=paused, muted=muted, cap_share=loop.cap_share, room_pa2=room_pa2, far_end=far_feeds
         )
         planning.renderer.count_as_played(output.gain)
         loop.play(feeds)

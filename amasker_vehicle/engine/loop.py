@@ -13,6 +13,7 @@ from ..layout.model import Layout
 from .echo import EchoCanceller
 from .loop_check import Findings, LoopCheck
 from .loop_levels import Levels
+from .loop_trim import Trim
 from .media.echoes import Echoes
 from .resampling import inner_paths, trimmed
 from .tape import Tape
@@ -23,7 +24,13 @@ LONGEST_JUMP_S = 0.3
 CHECK_S = 0.5  # of sound
 RECHECK_S, IDLE_RECHECK_S = 0.7, 4.0  # while something is wrong, and after a check that could not tell
 PAUSE_S = 5.0  # of silence between tries, while playing would be wrong
+# A routine check measures only the volume. It pauses nothing, and plays nothing of its own.
+ROUTINE_S, UNSURE_ROUTINE_S = 4.0, 0.7
+CREPT = (
+    0.05  # a change in the canceller's paths since the last routine check that brings the next one forward
+)
 WATCH_STEPS = 4
+WARY_CAP = 0.1  # of the caps, while the loudspeakers may be louder than calibrated
 UNCHANGED = (0.75, 1.2)  # how much of a loudspeaker's last checked paths is in the present ones
 # The canceller follows a smaller change by itself, and has learned more than the calibration knows.
 SMALL_STEP = 0.25  # in the logarithm of a path's amplitude
@@ -36,6 +43,7 @@ class Checked:
 
     stream: int
     findings: Findings
+    routine: bool = False
 
 
 class Loop:
@@ -52,7 +60,7 @@ class Loop:
         self._paths = trimmed(full_scale_pa * np.array(by_lateness), TAIL_DB)
         self._delay_frames = calibration.loop_delay_frames
         self._check = LoopCheck(layout, self._paths[0])
-        self._levels = Levels(layout)
+        self._levels, self.trim = Levels(layout), Trim()
         self._media, self._speakers = media, len(layout.loudspeakers)
         paths = self._expected_paths()
         self.echo = EchoCanceller(paths, timing, len(paths) - self._speakers)
@@ -64,6 +72,7 @@ class Loop:
         self._stream = self._steps = 0
         self._check_in_s: float | None = None  # infinite while a check is running
         self._pause_s = 0.0
+        self._checked_ago_s, self._routine_s, self._kept = np.inf, ROUTINE_S, np.ones(self._speakers)
         self._alarmed = False
 
     @property
@@ -74,6 +83,11 @@ class Loop:
     def wary(self) -> bool:
         """Whether the sound at an ear may be louder than the calibration predicts."""
         return self._alarmed or self._levels.louder or any(self._rotation)
+
+    @property
+    def cap_share(self) -> float:
+        """The share of the caps that the calibration may be trusted with."""
+        return min(self.trim.cap_share, WARY_CAP) if self.wary else self.trim.cap_share
 
     @property
     def checking(self) -> bool:
@@ -110,8 +124,11 @@ class Loop:
         self._heard.write(heard - self.echo.media_echo() if media is not None and self.checking else heard)
         if self._levels.too_loud and self.echo.fit.startled > 0:
             self._pause()  # still too loud, so there is no waiting for a check
-        elif self.echo.fit.startled and not self._alarmed and self.may_play:
-            self._alarm()
+        elif self.echo.fit.startled and self.may_play:
+            if self.echo.fit.startled > 0:
+                self.trim.echo_jumped(heard, cleaned, self._levels.amplitudes.max())
+            if not self._alarmed:
+                self._alarm()
         return cleaned
 
     def play(self, feeds: np.ndarray) -> None:
@@ -132,6 +149,7 @@ class Loop:
         step_s, playing = self._timing.step_s, self.echo.playing[: self._speakers]
         self._steps += 1
         self._pause_s -= step_s
+        self._checked_ago_s += step_s
         self._played_s = (self._played_s + step_s) * playing * self.may_play
         if self._check_in_s is None:
             if self._steps % WATCH_STEPS == 0 and playing.any():
@@ -140,20 +158,44 @@ class Loop:
                     self._alarm()
                 elif kept.min() < UNCHANGED[0]:
                     self._check_in_s = CHECK_S
+                elif self._routine_is_due(kept[: self._speakers]):
+                    return self._job(routine=True)
             return None
         self._check_in_s -= step_s
-        speakers = np.flatnonzero(self._played_s >= CHECK_S)
-        if self._check_in_s > 0 or not len(speakers):
+        if self._check_in_s > 0 or self._played_s.max() < CHECK_S:
             return None
-        self._check_in_s, block = np.inf, self._timing.block
+        self._check_in_s = np.inf
+        return self._job(routine=False)
+
+    def _routine_is_due(self, kept: np.ndarray) -> bool:
+        if self._checked_ago_s < CHECK_S or self._played_s.max() < CHECK_S:
+            return False
+        crept = abs((kept - self._kept)[self._played_s > 0].mean()) > CREPT
+        if due := crept or self._checked_ago_s > self._routine_s:
+            self._kept = kept
+        return bool(due)
+
+    def _job(self, *, routine: bool) -> Callable[[], Checked]:
+        self._checked_ago_s = 0.0
+        speakers, block = np.flatnonzero(self._played_s >= CHECK_S), self._timing.block
         # This block has been heard but not yet answered, so the feeds end one block early.
         feeds = np.pad(self._feeds.last(self._feeds.samples - block)[speakers], [(0, 0), (0, block)])
         stream, heard = self._stream, self._heard.last(self._heard.samples).copy()
-        return lambda: Checked(stream, self._check.run(speakers, feeds, heard))
+        return lambda: Checked(stream, self._check.run(speakers, feeds, heard), routine)
 
     def take(self, checked: Checked) -> None:
         if checked.stream != self._stream:
             return
+        if checked.routine:
+            self.trim.take(checked.findings)
+            told_nothing = checked.findings.rotation is None  # as where only a relay plays
+            self._routine_s = ROUTINE_S if self.trim.sure or told_nothing else UNSURE_ROUTINE_S
+            return
+        self.trim.suspect_a_change()
+        self.trim.take(checked.findings)
+        self.trim.jump_checked()
+        self.trim.suspect_a_change()  # the knob may still be turning, so a routine check follows soon
+        self._routine_s = UNSURE_ROUTINE_S
         findings, levels, before = checked.findings, self._levels, self._levels.amplitudes.copy()
         conclusive = findings.rotation is not None
         self._rotation = findings.rotation or self._rotation
@@ -167,6 +209,7 @@ class Loop:
             self._delay_frames = delay_frames
             self.echo.start_again(self._expected_paths())
         self.echo.mark()
+        self._kept = np.ones(self._speakers)
         if pausing:
             self._pause()
         elif self.fault or self._alarmed:

@@ -8,7 +8,7 @@ from .loop_check import Findings
 # Powers over the calibration's. People and luggage take up to 3 dB from all paths and more from one, and a
 # seat that is slid towards its microphone adds as much, but then the waveforms no longer match.
 ONE_QUIETER, ALL_QUIETER = 10**-0.7, 10**-0.5
-ONE_LOUDER, ALL_LOUDER, ALL_LOUDER_UNMOVED = 10**0.6, 10**0.4, 10**0.15
+ONE_LOUDER, ALL_LOUDER, ALL_LOUDER_UNMOVED = 10**0.6, 10**0.4, 10**0.3
 UNMOVED_MATCH = 0.8
 ONE_TOO_LOUD, ALL_TOO_LOUD = 10**1.3, 10**1.0  # more than the lowered caps make up for
 SURE = 2.5  # standard errors

@@ -11,7 +11,6 @@ from .limiter import Limiter
 from .resampling import Resampler
 from .timing import Timing
 
-WARY_CAP = 0.1  # of the caps, while the loudspeakers may be louder than calibrated
 UNKNOWN_LEVEL_CEILING = 0.02  # of full scale
 TRACER = 2.0**-10
 
@@ -41,7 +40,7 @@ class Output:
         *,
         paused: bool,
         muted: bool,
-        wary: bool,
+        cap_share: float,
         room_pa2: np.ndarray | None = None,
         far_end: np.ndarray | None = None,
     ) -> np.ndarray:
@@ -53,7 +52,7 @@ class Output:
         self.cues.add_to(feeds)
         self._mute.apply(feeds, not muted)
         caps_pa2 = self._caps_pa2 if room_pa2 is None else room_pa2
-        played = self._limit(feeds, far_end, WARY_CAP * caps_pa2 if wary else caps_pa2)
+        played = self._limit(feeds, far_end, caps_pa2 if cap_share == 1 else cap_share * caps_pa2)
         playback = np.zeros((self._audio.period_frames, self._audio.playback_channels), np.float32)
         _place(self._up.process(played.T), self._channels, playback)
         return playback

@@ -31,7 +31,7 @@ class Reporter:
     def report(self, yielding: str | None, *, busy: bool) -> Report:
         seats, planning, count = self.listening.seats, self.planning, len(self.cabin.seat_means)
         media = self.media
-        shared = yielding or self.loop.fault or self.microphones.fault
+        shared = yielding or self.microphones.fault or self.loop.fault
         if not self.cabin.level_known:
             shared = "the microphones' sensitivity is unknown; calibrate with a sound level meter"
         shout = "this voice is too loud to hide, so it is let through"

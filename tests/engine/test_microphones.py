@@ -40,8 +40,7 @@ def test_every_microphone_dying_behind_a_card_that_still_hisses_is_told(speed_kp
     events = [(1, setting("dead_microphones", {0, 1, 2, 3}))]
     heard = drive(*car(), 4.5, turns=[], speed_kph=speed_kph, events=events)
     assert obstacles(heard, 0, 1) == {None}
-    assert obstacles(heard, 3.5, 3.6) == {DEAF}
-    assert None not in obstacles(heard, 3.5)
+    assert obstacles(heard, 3.5) == {DEAF}
     assert heard.status(TALKER, 4.5).privacy == "exposed"
 
 

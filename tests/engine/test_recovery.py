@@ -129,6 +129,21 @@ def test_a_far_louder_amplifier_silences_the_service_until_it_is_turned_down():
     assert says(heard, "louder than calibrated", FAULT_S + 1, MENDED_S)
     assert heard.masker_dba("driver", (FAULT_S + 1, MENDED_S)) < 30
     assert is_private(heard, 8.5, 10.5)
+    assert within_caps(heard)
+
+
+def test_an_amplifier_that_was_turned_down_a_little_is_made_up_for():
+    usual, low = (drive(*car(), 3.5, events=[(0, setting("amplifier_gain_db", db))]) for db in (0, -4))
+    assert is_private(low, 1.5, 3.5)
+    assert low.masker_dba("driver", (1.5, 3.5)) == pytest.approx(
+        usual.masker_dba("driver", (1.5, 3.5)), abs=1.2
+    )
+
+
+def test_the_caps_follow_an_amplifier_that_was_turned_up_a_little():
+    heard = drive(*car(), 3, dba=74, events=[(0, setting("amplifier_gain_db", 3))])
+    assert obstacles(heard, 2) == {None}
+    assert 77 < heard.loudest_second_dba("driver", (1.8, 3)) < 80
 
 
 def test_privacy_holds_while_the_clocks_drift_by_200_ppm():
