@@ -62,8 +62,10 @@ class Engine:
         self._shapes = (frames, ports.input_width(layout)), (frames, layout.audio.capture_channels)
         self._hop_blocks = -(-HOP // self._timing.block)
         self.shed = Shed.NOTHING  # raise it when the computer cannot keep up
+        unassembled = dict(vars(self))
         self._assemble(calibration, b"rehearsal", None)
         self._rehearse()
+        self.__dict__ = unassembled  # frees the rehearsal's stages, so that two sets are never held at once
         self._assemble(calibration, noise_key or secrets.token_bytes(32), road_memory)
 
     def _assemble(self, calibration: Calibration, noise_key: bytes, road_memory: np.ndarray | None) -> None:

@@ -76,6 +76,7 @@ def inner_paths(paths: np.ndarray, decimation: int, *, captured: bool, late_fram
 
 def trimmed(paths: np.ndarray, left_out_db: float) -> np.ndarray:
     """(..., tap) responses without the tail that holds so little of their energy."""
-    energy = (paths.astype(float) ** 2).reshape(-1, paths.shape[-1]).sum(0)
+    rows = paths.reshape(-1, paths.shape[-1])
+    energy = np.einsum("pt,pt->t", rows, rows, dtype=float)
     tail = energy[::-1].cumsum()[::-1]
     return paths[..., : max(int((tail > tail[0] * 10 ** (left_out_db / 10)).sum()), 1)]

@@ -67,8 +67,9 @@ class Tracker:
 def _expected_covariances(geometry: Geometry) -> np.ndarray:
     diffuse = (0.97 * geometry.diffuse_coherence() + 0.03 * np.eye(geometry.microphones)[..., None])[None]
     blur = np.exp(-0.5 * (POSITION_ERROR_RAD * geometry.spacings_m[..., None] * geometry.radians_per_m) ** 2)
-    direct = geometry.steering[:, :, None] * geometry.steering[:, None].conj() * blur
-    return np.r_[0.5 * direct + 0.5 * diffuse / geometry.microphones, diffuse / geometry.microphones]
+    diffuse = (diffuse / geometry.microphones).astype(np.float32)
+    direct = geometry.steering[:, :, None] * geometry.steering[:, None].conj() * blur.astype(np.float32)
+    return np.r_[0.5 * (direct + diffuse), diffuse]
 
 
 @kernel
