@@ -33,6 +33,8 @@ class Listening:
         self.identity = Identity(seats)
         self._to_bands = np.ascontiguousarray(band_means(FRAME, timing.rate_hz).T, np.float32)
         self._shares = self._no_shares = np.zeros((seats, BANDS), np.float32)
+        estimate = self.separator.estimate
+        _band_shares(estimate.masks, estimate.powers, self._to_bands)  # only to compile it
         self._silence = np.zeros((seats, timing.block), np.float32)
         self._sums = np.zeros((2 * microphones + seats, BANDS))
         self._means = np.zeros_like(self._sums)
@@ -45,6 +47,7 @@ class Listening:
         """Each seat's speech, if audio is wanted. The separator rests while not even masks are."""
         separator, frames = self.separator, self.separator.frames
         if not self.wants_masks:
+            separator.rest()
             self._shares = self._no_shares
             return self._silence
         speech = separator.process(cleaned, results, self.wants_audio)

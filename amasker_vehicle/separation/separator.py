@@ -69,9 +69,8 @@ class Separator:
                 self.spatial.adopt(result)
             elif isinstance(result, Clip | Matches):
                 self.voiceprints.adopt(result)
-        if self._audio and not audio:
-            self.spatial.pause()
-            self.post.pause()
+        if not audio:
+            self.rest()
         self._audio = audio
         pieces, start = [], 0
         while start < block.shape[1]:
@@ -85,6 +84,13 @@ class Separator:
                 self._analyse(audio)
             start = stop
         return np.concatenate(pieces, 1) if pieces else np.zeros((len(self.references), start), np.float32)
+
+    def rest(self) -> None:
+        """Drop the sound under way, or it would be played when the speech is next wanted."""
+        if self._audio:
+            self.spatial.pause()
+            self.post.pause()
+        self._audio = False
 
     def take_jobs(self) -> list[Job]:
         """Pure slow jobs. Run each on any thread, and pass what it returns to a later `process`."""

@@ -86,6 +86,8 @@ class RelayPlan:
         lift(ones, ones, ones, ones, ones, 1.0, 1.0, ones.copy())
         self.means.listen(self.planned, self.means.cover, self.means.speech)
         self.to_ear(self.planned)
+        sii(ones, ones)  # a kernel that comes from the cache does not load those that it calls
+        a_weighted(ones)
 
     def _aims(self, talker: int, wishes: Wishes) -> dict[int, float]:
         """The SII to reach at each partner who falls short of it unaided."""
