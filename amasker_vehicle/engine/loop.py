@@ -26,9 +26,7 @@ RECHECK_S, IDLE_RECHECK_S = 0.7, 4.0  # while something is wrong, and after a ch
 PAUSE_S = 5.0  # of silence between tries, while playing would be wrong
 # A routine check measures only the volume. It pauses nothing, and plays nothing of its own.
 ROUTINE_S, UNSURE_ROUTINE_S = 4.0, 0.7
-CREPT = (
-    0.05  # a change in the canceller's paths since the last routine check that brings the next one forward
-)
+CREPT = 0.05  # a change in the canceller's paths that brings the next routine check forward
 WATCH_STEPS = 4
 WARY_CAP = 0.1  # of the caps, while the loudspeakers may be louder than calibrated
 UNCHANGED = (0.75, 1.2)  # how much of a loudspeaker's last checked paths is in the present ones

@@ -34,7 +34,6 @@ BARK_EDGES_HZ = np.r_[
     6400,
     7700,
 ]
-BARK_BANDS = len(BARK_EDGES_HZ) - 1
 
 _RISE = np.hanning(2 * (FRAME - FALL) + 1)[1 : FRAME - FALL + 1]
 WINDOW = np.r_[_RISE, np.hanning(2 * FALL + 1)[FALL:-1]].astype(np.float32)

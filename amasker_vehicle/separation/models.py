@@ -31,7 +31,7 @@ def checksum_path(model: Path) -> Path:
 
 
 def load_model(path: Path) -> Session:
-    advice = "Reinstall amasker-vehicle, or choose a separation.method that needs no training."
+    advice = "Reinstall amasker-vehicle."
     try:
         content, checksum = path.read_bytes(), checksum_path(path).read_bytes()
     except OSError as error:

@@ -7,7 +7,8 @@ from ...errors import InputError
 from ...layout.advice import warnings
 from ...layout.model import Layout
 from ...layout.vehicle import Vehicle
-from ...separation.models import load_models
+from ...resources import resource
+from ...separation.models import load_model, load_models
 from ..settings import Settings
 from .finding import Finding
 
@@ -39,6 +40,7 @@ def check_calibration(layout: Layout, path: Path | None, backend: str) -> Iterat
 def check_models() -> Iterator[Finding]:
     try:
         load_models()
+        load_model(resource("models") / "warnings.onnx")
     except InputError as error:
         yield Finding("models", "problem", str(error))
     else:
