@@ -21,8 +21,9 @@ from .hops import in_hops
 from .inputs import NEVER_S
 from .route import Route
 
-SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**0.9, 0.1  # at the caller's better ear
+SOFTEST_PA2, OVER_NOISE, CAP_SHARE = pascals(62.0) ** 2, 10**1.1, 0.1  # at the caller's better ear
 LEVEL_S = 1.0
+AIM_SHARE = 0.7  # of a passenger's aim, since a slip turns the far end down and costs the caller words
 SPEECH_SHAPE = NORMAL_SPEECH_DENSITY * A_WEIGHTED_WIDTHS_HZ / (NORMAL_SPEECH_DENSITY @ A_WEIGHTED_WIDTHS_HZ)
 
 
@@ -89,5 +90,5 @@ class FarEnd:
         rate = self._timing.step_s / LEVEL_S if self._drive else 1.0
         self._level_pa2 += rate * (wanted_pa2 - self._level_pa2)
         self._drive = float(np.sqrt(self._level_pa2 / NORMAL_PA2 / (to_ear[self._ears] @ SPEECH_SHAPE).max()))
-        now.to_ear[0], now.aim_sii[0] = self._drive**2 * to_ear, aim_sii
+        now.to_ear[0], now.aim_sii[0] = self._drive**2 * to_ear, AIM_SHARE * aim_sii
         self._masker.step()
