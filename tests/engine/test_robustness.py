@@ -1,5 +1,7 @@
 """Bad input, odd cards, moved seats and switches, through the whole engine."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -119,11 +121,22 @@ def test_sound_swells_and_fades_at_every_switch():
     assert edges >= 24
 
 
-@pytest.mark.parametrize("masker", ["adaptive", "paper", "steady"])
-def test_nothing_is_compiled_after_the_constructor(masker):
-    cabin, calibration = car(settings=(*CHEAP_CARD, f"privacy.masker={masker}"))
-    engine = new_engine(cabin, calibration)
-    events = [(0, lambda _: engine.stream_restarted()), (0.9, setting("amplifier_gain_db", 10))]
-    with event.install_recorder("numba:compiler_lock") as compiled:  # also taken to load from the cache
-        drive(cabin, calibration, 3.45, engine=engine, controls=switching(cabin.layout), events=events)
-    assert not compiled.buffer
+def kernels_loaded_in_rides():
+    loaded = []
+    for masker in ("adaptive", "paper", "steady"):
+        cabin, calibration = car(settings=(*CHEAP_CARD, f"privacy.masker={masker}"))
+        engine, events = new_engine(cabin, calibration), [(0.9, setting("amplifier_gain_db", 10))]
+        with event.install_recorder("numba:compiler_lock") as locks:  # also taken to load from the cache
+            if masker == "adaptive":
+                heard = drive(cabin, calibration, 2, engine=engine, speed_kph=120)
+                assert heard.status(TALKER, 2).relayed_to
+            engine.stream_restarted()
+            drive(cabin, calibration, 3.45, engine=engine, controls=switching(cabin.layout), events=events)
+        loaded += [masker] * len(locks.buffer)
+    return loaded
+
+
+def test_nothing_is_compiled_after_the_constructor():
+    """In a process of its own, where no earlier test has loaded the kernels."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        assert fresh.submit(kernels_loaded_in_rides).result() == []
