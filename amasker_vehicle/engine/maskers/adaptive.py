@@ -48,7 +48,7 @@ class AdaptiveMasker:
         self._cover = np.zeros((seats, ears, BANDS))
         self._need = np.zeros((ears, BANDS))
         self._release = timing.decay(RELEASE_S)
-        self._turn, self._masking, self._nothing = 0, False, np.zeros_like(self._need)
+        self._turn, self._masking, self._nothing = 0, True, np.zeros_like(self._need)
 
     def step(self) -> None:
         now = self._now
