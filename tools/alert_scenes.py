@@ -1,6 +1,7 @@
 """A simulated cabin in which the warning detector listens."""
 
 import numpy as np
+import scipy.fft
 import scipy.signal
 
 from amasker_vehicle.engine.alerts import AlertDetector
@@ -13,6 +14,8 @@ from .alert_sounds import Maker, smooth
 
 BLOCK = 64
 LEAD_S, WARNING_S = 4, 2
+SWAY_S, SWAY_M, SWAY_DEG, SWAY_POSES = 3.0, 0.1, 45, 32
+_PIECE = 512  # samples from one piece of a moving sound to the next
 
 
 def at_level(sound: np.ndarray, level_dba: float, heard_dba: float) -> np.ndarray:
@@ -28,6 +31,7 @@ class Scene:
         self._road = RoadNoise(self._cabin, speed_kph, seed, rate_hz).take(20 * rate_hz).microphones
         self.road_dba = float(dba(self._road, rate_hz).mean())
         self._echo_paths = self._cabin.loudspeaker_paths(rate_hz).microphones
+        self._sways: dict[str, np.ndarray] = {}
         self._window_paths = []
         for x, y, z in self._cabin.heads_m:
             outward = np.sign(y - self._cabin.heads_m[:, 1].mean())
@@ -44,6 +48,20 @@ class Scene:
         names = self._cabin.layout.seat_names
         name = names[self.rng.integers(len(names)) if seat is None else seat]
         heard = through(voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones)
+        return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
+
+    def swaying(self, voice: np.ndarray, level_dba: float, seat: str) -> np.ndarray:
+        """From a mouth that circles and turns all the time."""
+        if seat not in self._sways:
+            angles = 2 * np.pi * np.arange(SWAY_POSES) / SWAY_POSES
+            poses = [
+                Pose(SWAY_DEG * sine, (SWAY_M * (1 + cosine) / 2, SWAY_M * sine, 0.0))
+                for sine, cosine in zip(np.sin(angles), np.cos(angles), strict=True)
+            ]
+            paths = [self._cabin.mouth_paths(seat, pose, self.rate_hz).microphones for pose in poses]
+            self._sways[seat] = np.array(paths)
+        circles = self.rng.random() + np.arange(len(voice)) / (SWAY_S * self.rate_hz)
+        heard = through_moving(voice, self._sways[seat], SWAY_POSES * circles)
         return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
 
     def outside(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
@@ -77,6 +95,20 @@ class Scene:
     def raised_voice(self, speech: np.ndarray) -> np.ndarray:
         """With no echo to fill its gaps, and so far over the noise that all of its harmonics stand out."""
         return self.passenger(speech, self.rng.uniform(77, 90)) + self.road(len(speech))
+
+    def moving_talkers(self, speech: np.ndarray) -> np.ndarray:
+        """Two at once, each with half of the speech. Whitening can remove neither of them."""
+        voices, names = speech[: len(speech) // 2 * 2].reshape(2, -1), self._cabin.layout.seat_names
+        first, last = (
+            self.swaying(voice, self.rng.uniform(62, 72), seat)
+            for voice, seat in zip(voices, (names[0], names[-1]), strict=True)
+        )
+        return (
+            first
+            + last
+            + self.masker_echo(voices.sum(0), self.rng.uniform(30, 45))
+            + self.road(len(voices[0]))
+        )
 
 
 def blocks_of(heard: np.ndarray) -> np.ndarray:
@@ -125,6 +157,22 @@ def through(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
     return scipy.signal.oaconvolve(sound[None].astype(np.float32), paths.astype(np.float32), axes=1)[
         :, : len(sound)
     ]
+
+
+def through_moving(sound: np.ndarray, paths: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Paths are (pose, microphone, tap), in a ring. `places` has each sample's pose, with a fraction."""
+    pieces = np.lib.stride_tricks.sliding_window_view(np.pad(sound, (_PIECE, 2 * _PIECE)), 2 * _PIECE)[
+        ::_PIECE
+    ]
+    pieces = (pieces * scipy.signal.get_window("hann", 2 * _PIECE)).astype(np.float32)
+    size = scipy.fft.next_fast_len(2 * _PIECE + paths.shape[2], real=True)
+    spectra = scipy.fft.rfft(paths.astype(np.float32), size)
+    heard = np.zeros((paths.shape[1], len(pieces) * _PIECE + size), np.float32)
+    for index, piece in enumerate(scipy.fft.rfft(pieces, size)):
+        pose, share = divmod(float(places[min(index * _PIECE, len(places) - 1)]), 1)
+        path = (1 - share) * spectra[int(pose) % len(paths)] + share * spectra[int(pose + 1) % len(paths)]
+        heard[:, index * _PIECE :][:, :size] += scipy.fft.irfft(piece * path, size)
+    return heard[:, _PIECE:][:, : len(sound)]
 
 
 def _mean_db(levels_db: np.ndarray) -> float:

@@ -77,8 +77,9 @@ def report_speech(
     rides = [speech[first : first + 10] for first in range(0, len(speech), 10)]
     for scene, paths in zip(itertools.cycle(scenes), rides):
         talk = np.concatenate([read(path, scene.rate_hz) for path in paths])
-        alarms += len(alarm_times_s(heard(scene, talk), scene.rate_hz))
-        minutes += len(talk) / scene.rate_hz / 60
+        sound = heard(scene, talk)
+        alarms += len(alarm_times_s(sound, scene.rate_hz))
+        minutes += sound.shape[1] / scene.rate_hz / 60
     print(f"{heard.__name__}: {alarms:.0f} false alarms in {minutes:.0f} min", flush=True)
 
 
@@ -152,6 +153,7 @@ def main() -> None:
     columns["parked, raised voice"] = scenes[0], under_a_raised_voice
     report_warnings(columns, warnings, speech, args.trials)
     in_turn = [scene for speeds in zip(*scenes.values(), strict=True) for scene in speeds]
+    report_speech(scenes[0], speech[::2], Scene.moving_talkers)
     report_speech(in_turn, speech[::2], Scene.conversation)
     report_speech(scenes[0], speech[1::2], Scene.raised_voice)
     report_others(scenes, [path for path in sounds if path.stem not in warnings])
