@@ -63,7 +63,7 @@ class Listening:
             spectra.analyse(residual_echo)
             voices.listen(spectra.density, self.noise.density, spectra.echo_density)
         if self.noise.known:
-            seats.process(voices.levels, voices.crosstalk, self.tdoa.scores, self._shares)
+            seats.process(voices.levels, voices.crosstalk, self.tdoa.scores, self._shares, eager)
         voices.attribute(seats.speaking, seats.silent_s, self._shares)
         _add_up(spectra.density, spectra.echo_density, voices.density, self._sums)
         self._blocks += 1

@@ -22,6 +22,9 @@ SEPARATOR_AGREES_SHARE, SEPARATOR_SURE = 0.2, 0.12
 TDOA_SURE, TDOA_LEAD = 0.2, 0.12  # diffuse sound scores about 0.1
 
 HANGOVER_S = 0.4
+# Road noise, too, fires now and then. So a blip that breaks a long silence is taken back if nothing follows.
+BLIP_S, BLIP_WAIT_S, LONG_SILENCE_S = 0.014, 0.006, 1.5
+UNHURRIED_SHARE = 2.0  # where no masker waits for the verdict
 CONVERSATION_S = 20.0
 AT_ONCE_S, AT_ONCE_HOLD_S = 0.9, 6.0
 PROOF_OF_OCCUPANT_S = 0.25
@@ -38,6 +41,7 @@ class Seats:
         self._excess_db, self._evidence_db = np.zeros((2, count))
         self._step_s, self._at_once_s, self._apart_s = timing.step_s, 0.0, NEVER
         self._spoken_s = np.zeros(count)
+        self._onsets_s = np.zeros((count, 2))  # the silence before a seat's last onset, and its sound since
         self.silent_s = np.full(count, NEVER)
         self.speaking = np.zeros(count, bool)
         self.trust_voices = True  # not while uncancelled echo could pass for one
@@ -61,7 +65,12 @@ class Seats:
         self.found |= self._spoken_s > PROOF_OF_OCCUPANT_S
 
     def process(
-        self, levels: np.ndarray, crosstalk: np.ndarray, tdoa_scores: np.ndarray, shares: np.ndarray
+        self,
+        levels: np.ndarray,
+        crosstalk: np.ndarray,
+        tdoa_scores: np.ndarray,
+        shares: np.ndarray,
+        eager: bool,
     ) -> None:
         """`levels` is (heard, noise, echo) by seat and band, and `crosstalk` is (talker, seat, band).
 
@@ -70,7 +79,8 @@ class Seats:
         _find_excess(levels, crosstalk, self._decays, self._level, self._held, self._excess_db)
         _decide(
             self._excess_db, tdoa_scores, shares, self._twins, self._decays, self._block_s,
-            self._evidence_db, self.silent_s, self._spoken_s, self.speaking,
+            1.0 if eager else UNHURRIED_SHARE, self._evidence_db, self._onsets_s, self.silent_s,
+            self._spoken_s, self.speaking,
         )  # fmt: skip
 
 
@@ -117,7 +127,9 @@ def _decide(
     twins: np.ndarray,
     decays: np.ndarray,
     block_s: float,
+    caution: float,
     evidence_db: np.ndarray,
+    onsets_s: np.ndarray,
     silent_s: np.ndarray,
     spoken_s: np.ndarray,
     speaking: np.ndarray,
@@ -143,7 +155,20 @@ def _decide(
             needed_db *= TDOA_AGREES_SHARE
         elif not speaking[seat] and tdoa_scores.max() > tdoa_scores[seat] + 2 * TDOA_LEAD:
             needed_db *= TDOA_DISAGREES_SHARE
-        fires = evidence_db[seat] > needed_db
-        silent_s[seat] = 0.0 if fires else silent_s[seat] + block_s
+        fires = evidence_db[seat] > needed_db * (caution if silent_s[seat] > LONG_SILENCE_S else 1.0)
+        silent_s[seat] = _silence_s(fires, silent_s[seat], block_s, onsets_s[seat])
         speaking[seat] = silent_s[seat] < HANGOVER_S
         spoken_s[seat] = decays[3] * spoken_s[seat] + fires * block_s + 1e-30
+
+
+@kernel
+def _silence_s(fires: bool, silent_s: float, block_s: float, onset_s: np.ndarray) -> float:
+    if fires:
+        if silent_s > LONG_SILENCE_S:
+            onset_s[0], onset_s[1] = silent_s, 0.0
+        onset_s[1] += block_s
+        return 0.0
+    if 0 < onset_s[1] < BLIP_S and silent_s > BLIP_WAIT_S:
+        onset_s[1] = 0.0
+        return float(onset_s[0] + silent_s)
+    return silent_s + block_s
