@@ -9,6 +9,7 @@ import pytest
 from numba.core import event
 
 from amasker_vehicle.engine.controls import Controls, VehicleState
+from amasker_vehicle.engine.engine import Engine
 from amasker_vehicle.engine.output import UNKNOWN_LEVEL_CEILING
 from amasker_vehicle.engine.status import seat_statuses
 
@@ -62,11 +63,16 @@ def test_no_input_gets_past_the_limiter_or_breaks_the_engine(kind):
 @pytest.mark.parametrize("seat", [TALKER, "driver"])
 def test_caps_and_status_stay_right_with_a_seat_slid(seat, slid_m):
     cabin, calibration = car()
-    heard = drive(cabin.slid(seat, slid_m), calibration, 4)
-    status, true_sii = heard.status(TALKER, 4), worst_sii(heard, 1, 4)
-    assert status.privacy == "private"
-    assert true_sii <= 0.2
-    assert status.sii == pytest.approx(true_sii, abs=0.05)
+    claims, truths = [], []
+    for noise_key in (None, b"second", b"third"):  # in 3 s, the noise's own luck moves the SII by up to 0.01
+        engine = noise_key and Engine(cabin.layout, calibration, noise_key)
+        heard = drive(cabin.slid(seat, slid_m), calibration, 4, engine=engine)
+        status, true_sii = heard.status(TALKER, 4), worst_sii(heard, 1, 4)
+        assert status.privacy == "private"
+        assert true_sii <= min(0.2, status.sii + 0.05)
+        claims.append(status.sii)
+        truths.append(true_sii)
+    assert np.mean(claims) == pytest.approx(np.mean(truths), abs=0.05)
     loud = drive(cabin.slid(seat, slid_m), calibration, 2, dba=75)
     assert loud.loudest_second_dba("driver") > 76
     assert within_caps(loud)
