@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,13 @@ def test_speech_raises_no_alarm(voice):
 def test_a_raised_voice_in_a_parked_car_is_no_siren(voice):
     scene = Scene("pi", voice, 0)
     assert len(alarm_times_s(scene.raised_voice(talk(RATE, voice)), RATE)) == 0
+
+
+def test_talkers_whose_heads_keep_moving_raise_no_alarm():
+    scene = Scene("pi", 0, 0)
+    for first, second in itertools.permutations(range(3), 2):
+        speech = np.concatenate([np.resize(talk(RATE, voice), 15 * RATE) for voice in (first, second)])
+        assert len(alarm_times_s(scene.moving_talkers(speech), RATE)) == 0
 
 
 def test_a_long_talk_in_a_raised_voice_hides_no_warning():

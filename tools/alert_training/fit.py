@@ -9,8 +9,9 @@ from torch.nn import functional
 
 from amasker_vehicle.engine.alerts.analysis import SETTLING_HOPS
 
+from .car import HOPS
 from .network import LAGS_HOPS, Network
-from .rides import DUE, HOPS, MISNAMED, QUIET, SOUNDING, Ride
+from .rides import DUE, MISNAMED, QUIET, SOUNDING, Ride
 from .tones import Random
 
 STREAMS, STRETCH_HOPS = 12, 128
@@ -52,12 +53,13 @@ def loss_of(
     return ((missed * weights).sum() + false.sum()) / len(scores)
 
 
-def fit(network: Network, rides: list[Ride], steps: int, rng: Random) -> None:
+def fit(network: Network, rides: list[Ride], steps: int, rng: Random, pace: float = 1.0) -> None:
+    """A `pace` under 1 scales the learning rates, for a network that is already trained."""
     matrices: list = [*network.filters, network.memory.weight_ih_l0, network.memory.weight_hh_l0]
     others = [weights for weights in network.parameters() if not any(weights is m for m in matrices)]
     optimisers = [
-        torch.optim.Muon(matrices, 0.012, weight_decay=0.03),
-        torch.optim.AdamW(others, 0.004, weight_decay=0),
+        torch.optim.Muon(matrices, 0.012 * pace, weight_decay=0.03),
+        torch.optim.AdamW(others, 0.004 * pace, weight_decay=0),
     ]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
@@ -72,7 +74,8 @@ def fit(network: Network, rides: list[Ride], steps: int, rng: Random) -> None:
             torch.from_numpy(np.array(part)) for part in zip(*map(next, streams), strict=True)
         )
         scores, state = network(features.permute(0, 3, 1, 2).bfloat16().div_(255), state)
-        loss = loss_of(scores, earlier, labels, softness=max(20 * (1 - 10 * step / steps), 1))
+        softness = max(20 * (1 - 10 * step / steps), 1) if pace == 1 else 1
+        loss = loss_of(scores, earlier, labels, softness)
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)

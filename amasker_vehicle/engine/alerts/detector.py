@@ -13,7 +13,7 @@ Alert = Literal["siren", "horn", "beeps"]
 HOLD_S: dict[Alert, float] = {"siren": 2.0, "horn": 1.0, "beeps": 2.0}  # in the order of the scores
 # Scores are log odds. A syllable can score like a warning for a few hops, so a warning begins only once its
 # evidence, the sum of its scores over a base, is enough. A horn cannot wait for more than one hop.
-BASE_SCORES, ENOUGH_EVIDENCE = (0.0, 0.0, -4.0), (8.0, 0.5, 13.0)
+BASE_SCORES, ENOUGH_EVIDENCE = (0.0, 0.0, -5.0), (8.0, 1.2, 13.0)
 FORGETTING = 0.3  # the most evidence that a hop takes away, so that it builds up from beep to beep
 GOING_ON_SCORE = -2.0
 
