@@ -22,6 +22,8 @@ SMOOTH_S = 0.012
 class Uplink:
     """Built with the engine, so that opening it designs no filter in the audio thread."""
 
+    _frame: np.ndarray
+
     def __init__(self, seat_means: np.ndarray, timing: Timing, decimation: int) -> None:
         hops = in_hops(timing)
         self._hop_blocks, frame = hops.block // timing.block, HOPS * hops.block
