@@ -15,6 +15,7 @@ MEMORY_S = 1.5
 FLOOR_HELD_S = 2.5  # after a pause, faint sounds still belong to whoever spoke last
 TWIN_CROSSTALK = 0.63
 CLEAR_OF_OTHERS = 4.0
+DEAF_SHARE = 0.01  # of the modelled voice; a microphone that hears less is dead, and must not teach
 LISTENER_WEIGHT = 2.0
 LARGEST_CORRECTION = 10.0
 CORRECTION_STEPS = 4
@@ -164,6 +165,7 @@ def _learn(
             doubt = floor[microphone, band] / gain[microphone, band]
             rivals = others[microphone, band] / gain[microphone, band]
             weight = source / (source + doubt) * (source > CLEAR_OF_OTHERS * rivals)
+            weight *= heard[microphone, band] > DEAF_SHARE * source * gain[microphone, band]
             seen = (heard[microphone, band] - floor[microphone, band]) / gain[microphone, band] - rivals
             at_microphones[microphone, band] = decay * at_microphones[microphone, band] + weight * seen
             at_source[microphone, band] = decay * at_source[microphone, band] + weight * source
