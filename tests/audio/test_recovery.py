@@ -1,4 +1,4 @@
-"""What SoundCard does about failures. tools/driver_tests provokes the real ones."""
+"""What SoundCard does about failures. tools/checks/drivers provokes the real ones."""
 
 import numpy as np
 import pytest

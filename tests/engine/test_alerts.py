@@ -7,8 +7,15 @@ from amasker_vehicle.engine.alerts import AlertDetector
 from amasker_vehicle.engine.alerts.features import HOP
 from amasker_vehicle.engine.alerts.scorer import Scorer
 from amasker_vehicle.simulation.speech import find_voices, read_speech
-from tools.alert_scenes import BLOCK, Scene, alarm_times_s, in_private_talk, listen, under_a_raised_voice
-from tools.alert_sounds import LOOKALIKES, WARNINGS
+from tools.scenes.warning_cabin import (
+    BLOCK,
+    Scene,
+    alarm_times_s,
+    in_private_talk,
+    listen,
+    under_a_raised_voice,
+)
+from tools.scenes.warning_sounds import LOOKALIKES, WARNINGS
 
 RATE = 16_000
 

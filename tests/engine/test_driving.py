@@ -8,7 +8,7 @@ import pytest
 from amasker_vehicle.engine.controls import Controls, VehicleState
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_densities
 from amasker_vehicle.hearing.levels import pascals
-from tools import bench_driving
+from tools.benchmarks import driving
 
 from .rides import TALKER, car, drive, obstacles, talk, worst_sii
 
@@ -30,8 +30,8 @@ def cue_times_s(heard):
 
 
 def test_privacy_holds_through_speeding_up_an_open_window_and_hard_braking():
-    heard = bench_driving.drive(*car(), bench_driving.true_state)
-    assert max(bench_driving.window_siis(heard).values()) <= 0.25
+    heard = driving.drive(*car(), driving.true_state)
+    assert max(driving.window_siis(heard).values()) <= 0.25
     assert obstacles(heard) == {None}
 
 

@@ -1,1 +1,1 @@
-"""The parts of tools/train.py. `corpus`, `layouts` and `scenes` need no PyTorch."""
+"""What makes the shipped models and speech clips."""

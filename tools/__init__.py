@@ -1,0 +1,1 @@
+"""What developers run from a checkout, each as `python -m tools.KIND.NAME`. None of it is installed."""

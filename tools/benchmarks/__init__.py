@@ -1,0 +1,1 @@
+"""Measurements, which print figures and judge nothing."""

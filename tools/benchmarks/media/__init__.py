@@ -1,0 +1,1 @@
+"""Music, prompts and private calls in the simulated car."""

@@ -1,0 +1,1 @@
+"""Separation methods compared in the simulated car."""

@@ -1,0 +1,15 @@
+"""What every tool's command line has in common."""
+
+import argparse
+import sys
+
+
+def argument_parser() -> argparse.ArgumentParser:
+    """For the tool that is running. Its docstring is its help."""
+    tool = sys.modules["__main__"]
+    assert tool.__spec__, "run it as `python -m tools.KIND.NAME`"
+    return argparse.ArgumentParser(
+        prog=f"python -m {tool.__spec__.name.removesuffix('.__main__')}",
+        description=tool.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )

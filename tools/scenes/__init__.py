@@ -1,0 +1,1 @@
+"""Simulated scenes and sounds that several tools, or the tests, share."""

@@ -1,0 +1,179 @@
+"""A simulated cabin in which the warning detector listens."""
+
+import numpy as np
+import scipy.fft
+import scipy.signal
+
+from amasker_vehicle.engine.alerts import AlertDetector
+from amasker_vehicle.hearing.levels import dba
+from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.simulation.cabin import Cabin, Pose
+from amasker_vehicle.simulation.road import RoadNoise
+
+from .warning_sounds import Maker, smooth
+
+BLOCK = 64
+LEAD_S, WARNING_S = 4, 2
+SWAY_S, SWAY_M, SWAY_DEG, SWAY_POSES = 3.0, 0.1, 45, 32
+_PIECE = 512  # samples from one piece of a moving sound to the next
+
+
+def at_level(sound: np.ndarray, level_dba: float, heard_dba: float) -> np.ndarray:
+    return (sound * 10 ** ((level_dba - heard_dba) / 20)).astype(np.float32)
+
+
+class Scene:
+    """What the microphones hear after echo cancellation."""
+
+    def __init__(self, layout: str, seed: int, speed_kph: float, rate_hz: int = 16_000) -> None:
+        self.rate_hz, self.seed, self.rng = rate_hz, seed, np.random.default_rng(seed)
+        self._cabin = Cabin(load_layout(layout), seed)
+        self._road = RoadNoise(self._cabin, speed_kph, seed, rate_hz).take(20 * rate_hz).microphones
+        self.road_dba = float(dba(self._road, rate_hz).mean())
+        self._echo_paths = self._cabin.loudspeaker_paths(rate_hz).microphones
+        self._sways: dict[str, np.ndarray] = {}
+        self._window_paths = []
+        for x, y, z in self._cabin.heads_m:
+            outward = np.sign(y - self._cabin.heads_m[:, 1].mean())
+            window_m = (x + self.rng.uniform(-0.3, 0.6), y + 0.3 * outward, z)
+            self._window_paths.append(self._cabin.paths_from(window_m, rate_hz).microphones)
+
+    def road(self, samples: int) -> np.ndarray:
+        return self._road[
+            :, (self.rng.integers(self._road.shape[1]) + np.arange(samples)) % self._road.shape[1]
+        ]
+
+    def passenger(self, voice: np.ndarray, level_dba: float = 65.0, seat: int | None = None) -> np.ndarray:
+        """At that level at the nearest microphone."""
+        names = self._cabin.layout.seat_names
+        name = names[self.rng.integers(len(names)) if seat is None else seat]
+        heard = through(voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones)
+        return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
+
+    def swaying(self, voice: np.ndarray, level_dba: float, seat: str) -> np.ndarray:
+        """From a mouth that circles and turns all the time."""
+        if seat not in self._sways:
+            angles = 2 * np.pi * np.arange(SWAY_POSES) / SWAY_POSES
+            poses = [
+                Pose(SWAY_DEG * sine, (SWAY_M * (1 + cosine) / 2, SWAY_M * sine, 0.0))
+                for sine, cosine in zip(np.sin(angles), np.cos(angles), strict=True)
+            ]
+            paths = [self._cabin.mouth_paths(seat, pose, self.rate_hz).microphones for pose in poses]
+            self._sways[seat] = np.array(paths)
+        circles = self.rng.random() + np.arange(len(voice)) / (SWAY_S * self.rate_hz)
+        heard = through_moving(voice, self._sways[seat], SWAY_POSES * circles)
+        return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
+
+    def outside(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
+        """Through every side window. The level is the microphones' mean, while the sound is on."""
+        delays = self.rng.integers(0, self.rate_hz // 200, len(self._window_paths))
+        paths = sum(np.roll(path, delay, -1) for path, delay in zip(self._window_paths, delays, strict=True))
+        heard = through(sound, np.asarray(paths))
+        envelope = smooth(sound**2, 0.02 * self.rate_hz)
+        duty = np.mean(envelope > 0.03 * envelope.max())
+        return at_level(heard, level_dba, _mean_db(dba(heard, self.rate_hz)) - 10 * np.log10(duty))
+
+    def masker_echo(self, speech: np.ndarray, level_dba: float) -> np.ndarray:
+        """Speech-shaped noise that follows the speech, from four loudspeakers."""
+        envelope = np.sqrt(smooth(speech**2, 0.15 * self.rate_hz))
+        colour = scipy.signal.butter(1, (250, 1500), "bandpass", fs=self.rate_hz)
+        heard = np.zeros((self._echo_paths.shape[1], len(speech)), np.float32)
+        for paths in self.rng.permutation(self._echo_paths)[:4]:
+            heard += through(
+                scipy.signal.lfilter(*colour, self.rng.normal(size=len(speech))) * envelope, paths
+            )
+        return at_level(heard, level_dba, _mean_db(dba(heard[:, : 30 * self.rate_hz], self.rate_hz)))
+
+    def conversation(self, speech: np.ndarray) -> np.ndarray:
+        """A private passenger, what is left of the masker, and the road."""
+        return (
+            self.passenger(speech)
+            + self.masker_echo(speech, self.rng.uniform(40, 45))
+            + self.road(len(speech))
+        )
+
+    def raised_voice(self, speech: np.ndarray) -> np.ndarray:
+        """With no echo to fill its gaps, and so far over the noise that all of its harmonics stand out."""
+        return self.passenger(speech, self.rng.uniform(77, 90)) + self.road(len(speech))
+
+    def moving_talkers(self, speech: np.ndarray) -> np.ndarray:
+        """Two at once, each with half of the speech. Whitening can remove neither of them."""
+        voices, names = speech[: len(speech) // 2 * 2].reshape(2, -1), self._cabin.layout.seat_names
+        first, last = (
+            self.swaying(voice, self.rng.uniform(62, 72), seat)
+            for voice, seat in zip(voices, (names[0], names[-1]), strict=True)
+        )
+        return (
+            first
+            + last
+            + self.masker_echo(voices.sum(0), self.rng.uniform(30, 45))
+            + self.road(len(voices[0]))
+        )
+
+
+def blocks_of(heard: np.ndarray) -> np.ndarray:
+    whole = heard[:, : heard.shape[1] // BLOCK * BLOCK]
+    return np.ascontiguousarray(whole.reshape(len(heard), -1, BLOCK).swapaxes(0, 1), np.float32)
+
+
+def listen(heard: np.ndarray, rate_hz: int) -> list[str | None]:
+    """A fresh detector's answer to each block."""
+    return list(map(AlertDetector(rate_hz, BLOCK, len(heard)).process, blocks_of(heard)))
+
+
+def alarm_times_s(heard: np.ndarray, rate_hz: int) -> np.ndarray:
+    raised = np.diff([0] + [answer is not None for answer in listen(heard, rate_hz)]) > 0
+    return (np.flatnonzero(raised) + 1) * BLOCK / rate_hz
+
+
+def delays_s(scene: Scene, background: np.ndarray, warnings: list[Maker], level_dba: float) -> list[float]:
+    """How soon each warning is heard when it breaks into about the last WARNING_S of the same background."""
+    t = np.arange(WARNING_S * scene.rate_hz) / scene.rate_hz
+    found_s = []
+    for maker in warnings:
+        lead = (background.shape[1] - len(t)) // BLOCK - scene.rng.integers(16)  # anywhere in a hop
+        before, during = background[:, : lead * BLOCK], background[:, lead * BLOCK :][:, : len(t)]
+        detector = AlertDetector(scene.rate_hz, BLOCK, len(background))
+        false_alarm = list(map(detector.process, blocks_of(before)))[-1]  # which must not pass for a catch
+        heard = during + scene.outside(maker(scene.rng, t), level_dba)
+        answers = enumerate(map(detector.process, blocks_of(heard)), 1)
+        delay_s = next((count * BLOCK / scene.rate_hz for count, answer in answers if answer), np.inf)
+        found_s.append(np.inf if false_alarm else delay_s)
+    return found_s
+
+
+def in_private_talk(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are as loud as the road."""
+    background = scene.conversation(np.resize(talk, (LEAD_S + WARNING_S) * scene.rate_hz))
+    return delays_s(scene, background, warnings, scene.road_dba)
+
+
+def under_a_raised_voice(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are 12 to 25 dB under somebody who has long been talking."""
+    return delays_s(scene, scene.raised_voice(np.resize(talk, 3 * LEAD_S * scene.rate_hz)), warnings, 65)
+
+
+def through(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
+    return scipy.signal.oaconvolve(sound[None].astype(np.float32), paths.astype(np.float32), axes=1)[
+        :, : len(sound)
+    ]
+
+
+def through_moving(sound: np.ndarray, paths: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Paths are (pose, microphone, tap), in a ring. `places` has each sample's pose, with a fraction."""
+    pieces = np.lib.stride_tricks.sliding_window_view(np.pad(sound, (_PIECE, 2 * _PIECE)), 2 * _PIECE)[
+        ::_PIECE
+    ]
+    pieces = (pieces * scipy.signal.get_window("hann", 2 * _PIECE)).astype(np.float32)
+    size = scipy.fft.next_fast_len(2 * _PIECE + paths.shape[2], real=True)
+    spectra = scipy.fft.rfft(paths.astype(np.float32), size)
+    heard = np.zeros((paths.shape[1], len(pieces) * _PIECE + size), np.float32)
+    for index, piece in enumerate(scipy.fft.rfft(pieces, size)):
+        pose, share = divmod(float(places[min(index * _PIECE, len(places) - 1)]), 1)
+        path = (1 - share) * spectra[int(pose) % len(paths)] + share * spectra[int(pose + 1) % len(paths)]
+        heard[:, index * _PIECE :][:, :size] += scipy.fft.irfft(piece * path, size)
+    return heard[:, _PIECE:][:, : len(sound)]
+
+
+def _mean_db(levels_db: np.ndarray) -> float:
+    return 10 * np.log10(np.mean(10 ** (levels_db / 10)))

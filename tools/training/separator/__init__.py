@@ -1,0 +1,1 @@
+"""Trains the voiceprint model and the separator."""

@@ -1,0 +1,85 @@
+"""Trains the voiceprint model and then the separator, on one CPU core.
+
+Run the same command again to resume, or with more minutes to train further.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from amasker_vehicle.errors import InputError
+from amasker_vehicle.separation.models import open_session
+from tools.command_line import argument_parser
+from tools.scenes.corpus import read_sound, read_speakers, sound_files
+from tools.training.export import write_model
+
+from .fit import Teacher, train_separator
+from .network import streaming_onnx, write_reference
+from .run import Length
+from .voiceprint import spoken_steps, train_voiceprint
+
+
+def minutes(text: str) -> float:
+    if not 0 < float(text) < 1e6:
+        raise argparse.ArgumentTypeError("must be more than 0")
+    return float(text)
+
+
+def arguments() -> argparse.Namespace:
+    parser = argument_parser()
+    parser.add_argument("speech", type=Path, help="a LibriSpeech-style folder, or one with an index.csv")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="for this run's checkpoints and decoded speech"
+    )
+    parser.add_argument("--out", type=Path, help="where the models go (default: the work folder)")
+    parser.add_argument("--sounds", type=Path, help="a folder of music and other sounds that are not speech")
+    parser.add_argument("--voiceprint-minutes", type=minutes, default=5, help="default: 5")
+    parser.add_argument("--separator-minutes", type=minutes, default=110, help="default: 110")
+    parser.add_argument("--separator-steps", type=int, help="in place of its minutes, to compare two runs")
+    parser.add_argument("--no-contrastive", action="store_true", help="leave that term out, to measure it")
+    return parser.parse_args()
+
+
+def decoded_speech(folder: Path, cache: Path) -> list[np.ndarray]:
+    if not cache.exists():
+        draft = cache.with_suffix(".draft.npz")
+        np.savez(draft, *read_speakers(folder))
+        draft.replace(cache)
+    return list(np.load(cache).values())
+
+
+def main(args: argparse.Namespace) -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    out = args.out or args.work
+    for folder in (args.work, out):
+        folder.mkdir(parents=True, exist_ok=True)
+    sounds = [read_sound(path) for path in sound_files(args.sounds)] if args.sounds else []
+    speakers = decoded_speech(args.speech, args.work / "speech.npz")
+    voices = [spoken_steps(speech) for speech in speakers]
+
+    torch.manual_seed(0)
+    embedder = train_voiceprint(voices, args.work / "voiceprint.pt", Length(args.voiceprint_minutes))
+    write_model(out / "voiceprint.onnx", embedder)
+
+    torch.manual_seed(0)
+    teacher = Teacher(speakers, voices, sounds, open_session(embedder))
+    network = train_separator(
+        teacher,
+        args.work / "separator.pt",
+        Length(args.separator_minutes, args.separator_steps),
+        not args.no_contrastive,
+    )
+    write_model(out / "separator.onnx", streaming_onnx(network))
+    write_reference(out / "separator-reference.npz", network)
+
+
+if __name__ == "__main__":
+    try:
+        main(arguments())
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

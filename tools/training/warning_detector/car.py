@@ -1,0 +1,82 @@
+"""A random car: its noise, and the ways in which a sound can reach its microphones."""
+
+import numpy as np
+import scipy.signal
+
+from amasker_vehicle.engine.alerts.features import HOP, chosen_microphones
+from amasker_vehicle.hearing.levels import a_weighting, pascals
+from amasker_vehicle.simulation.cabin import Cabin, Pose
+from amasker_vehicle.simulation.road import RoadNoise
+from tools.scenes.layouts import random_layout
+from tools.scenes.warning_cabin import through
+
+from .tones import RATE_HZ, Random, colour
+
+HOPS = 512
+SAMPLES = HOPS * HOP
+SECONDS = SAMPLES / RATE_HZ
+RING_POSES = 16
+
+_A_WEIGHTS = np.abs(a_weighting(np.fft.rfftfreq(HOP, 1 / RATE_HZ))).astype(np.float32) ** 2
+
+
+def at_dba(heard: np.ndarray, level_dba: float) -> np.ndarray:
+    """The level is the microphones' mean while the sound is on, judged from some of its hops."""
+    hops = heard[:, : heard.shape[1] // HOP * HOP].reshape(len(heard), -1, HOP)
+    hops = hops[:, :: hops.shape[1] // 60 + 1] * np.hanning(HOP).astype(np.float32)
+    pa2 = (np.abs(np.fft.rfft(hops)) ** 2 @ _A_WEIGHTS).mean(0) * 2 / (0.375 * HOP**2) + 1e-30
+    return heard * np.float32(pascals(level_dba) / np.sqrt(pa2[pa2 > 0.01 * pa2.max()].mean()))
+
+
+def _ring_of_poses(rng: Random) -> list[Pose]:
+    """A head that turns, leans and nods, and comes back to where it began."""
+    angles = 2 * np.pi * (np.arange(RING_POSES)[:, None] / RING_POSES + rng.random(4))
+    swings = np.sin(angles) * rng.uniform(0.3, 1, 4) * (60, 0.08, 0.12, 0.03)
+    return [
+        Pose(turn_deg, (0.05 + ahead_m, left_m, up_m - 0.02)) for turn_deg, ahead_m, left_m, up_m in swings
+    ]
+
+
+class Car:
+    """Paths are (source, microphone, tap)."""
+
+    def __init__(self, rng: Random) -> None:
+        cabin = Cabin(random_layout(rng), int(rng.integers(10_000, 2**31)))
+        chosen, heads_m = chosen_microphones(len(cabin.microphones_m)), cabin.heads_m
+        outward = np.sign(heads_m[:, 1:2] - heads_m[:, 1].mean()) * (0, 0.3, 0)
+
+        def paths_from(places_m: np.ndarray) -> np.ndarray:
+            return np.array([cabin.paths_from(tuple(place)).microphones[chosen] for place in places_m])
+
+        seats = rng.choice(cabin.layout.seat_names, 6)
+        self.mouths = np.array([cabin.mouth_paths(s, Pose.random(rng)).microphones[chosen] for s in seats])
+        self.windows = paths_from(heads_m + outward + rng.uniform(-0.3, 0.6, (len(heads_m), 1)) * (1, 0, 0))
+        low_m = heads_m[rng.integers(len(heads_m), size=4)] - (0, 0, 0.3)
+        self.fittings = paths_from(low_m + rng.uniform((-0.4, -0.3, -0.4), (0.9, 0.3, 0.1), (4, 3)))
+        self.noise = RoadNoise(cabin, rng.uniform(0, 130), cabin.seed).take(SAMPLES).microphones[chosen]
+        self.rings = np.array(  # (seat, pose, microphone, tap)
+            [
+                [cabin.mouth_paths(seat, pose).microphones[chosen] for pose in _ring_of_poses(rng)]
+                for seat in np.resize(rng.permutation(cabin.layout.seat_names), 3)
+            ]
+        )
+
+    def mouth(self, rng: Random) -> np.ndarray:
+        return rng.choice(self.mouths)
+
+    def not_a_mouth(self, rng: Random) -> np.ndarray:
+        """Through the windows, from a loudspeaker or buzzer, or much alike at every microphone."""
+        way = rng.random()
+        if way < 0.6:
+            gains = 10 ** rng.normal(0, rng.uniform(0, 0.4), len(self.windows))
+            return np.tensordot(gains, [np.roll(path, rng.integers(80), -1) for path in self.windows], 1)
+        if way < 0.85:
+            return rng.choice(self.fittings)
+        taps = np.arange(self.mouths.shape[2])
+        direct = taps == rng.integers(rng.choice([1, 40]), size=(len(self.noise), 1))
+        return direct + rng.choice([0, 0.1, 1]) * rng.normal(size=direct.shape) * np.exp(-taps / 130)
+
+
+def coloured(rng: Random, sound: np.ndarray, paths: np.ndarray, tilt_db: float = 0.0) -> np.ndarray:
+    taps = colour(rng, tilt_db + rng.normal(0, 1.5), 2.5)
+    return through(sound, scipy.signal.fftconvolve(paths[:, :1200], taps[None], axes=1))
