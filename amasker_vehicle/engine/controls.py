@@ -15,6 +15,7 @@ class VehicleState:
     warning_chime: bool | None = None
     openings: dict[str, bool | None] = field(default_factory=dict)  # is each door, window, sunroof open?
     occupied: dict[str, bool | None] = field(default_factory=dict)  # by seat, where a sensor is mapped
+    heads: dict[str, tuple[float, float, float] | None] = field(default_factory=dict)  # by seat, in metres
 
 
 @dataclass(frozen=True)
