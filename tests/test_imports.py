@@ -1,5 +1,6 @@
 import ast
 import os
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -52,6 +53,15 @@ def test_imports_point_one_way():
         if part_of(module) != part_of(name) and DEPTHS[part_of(module)] >= DEPTHS[part_of(name)]
     ]
     assert not upward, "\n".join(upward)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and those for type checkers count too."""
+    needs = {module: set() for module, _ in imports()}
+    for module, name in imports():
+        needs[module].add(name if name in needs else name.rpartition(".")[0])
+    assert f"{PACKAGE}.layout.model" in needs[f"{PACKAGE}.layout.load"]
+    TopologicalSorter(needs).prepare()  # its CycleError names the modules
 
 
 def test_the_package_needs_no_training_library():

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from ..layout.model import MOST_CHANNELS, Audio
+from ..layout.audio import MOST_CHANNELS
+from ..layout.model import Audio
 from .formats import SAMPLE_BYTES
 from .libraries import quiet_libraries
 from .streams import DIRECTIONS, Direction, StreamFailed

@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..engine.status import SeatStatus
 from ..layout.media import Kind, Role
-from ..layout.model import Level, Name, RelayDb
+from ..layout.model import Level
 from ..layout.names import quote
+from ..layout.values import Name, RelayDb
 
 
 class Strict(BaseModel):

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from ..engine.controls import Controls, SeatControls
 from ..files import write_atomically
 from ..layout import ports
-from ..layout.model import Layout, Level, Name, RelayDb
+from ..layout.model import Layout, Level
+from ..layout.values import Name, RelayDb
 from .media import LINES
 from .messages import Strict, first_problem
 from .rules import with_switches, zone_mates

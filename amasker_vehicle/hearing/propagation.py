@@ -7,8 +7,8 @@ import numpy as np
 from ..layout.model import Layout
 from .bands import CENTRES_HZ
 
-FORWARD, LEFT = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
-MOUTH_FROM_HEAD_M = np.array([0.09, 0.0, -0.06])
+UP = np.array([0.0, 0.0, 1.0])
+MOUTH_AHEAD_M, MOUTH_BELOW_M = 0.09, 0.06  # from midway between the ears
 EAR_FROM_HEAD_M = 0.08
 SOUND_SPEED_M_PER_S = 343.0
 
@@ -33,12 +33,13 @@ def _heads(layout: Layout) -> np.ndarray:
 
 
 def mouths(layout: Layout) -> Aimed:
-    return Aimed(_heads(layout) + MOUTH_FROM_HEAD_M, np.tile(FORWARD, (len(layout.seats), 1)))
+    ahead = np.array([seat.ahead for seat in layout.seats])
+    return Aimed(_heads(layout) + MOUTH_AHEAD_M * ahead - MOUTH_BELOW_M * UP, ahead)
 
 
 def ears(layout: Layout) -> Aimed:
-    """Left and right of each seat."""
-    sides = np.tile([LEFT, -LEFT], (len(layout.seats), 1))
+    """Left and right of each seat, as its occupant has them."""
+    sides = np.array([np.multiply(sign, seat.left) for seat in layout.seats for sign in (1, -1)])
     return Aimed(_heads(layout).repeat(2, 0) + EAR_FROM_HEAD_M * sides, sides)
 
 

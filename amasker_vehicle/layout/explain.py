@@ -39,6 +39,7 @@ def _channels(channels: Sequence[int]) -> str:
 def _seat(layout: Layout, seat: Seat) -> Iterator[str]:
     traits = {"drives": seat.driver, "starts private": seat.private, "starts empty": not seat.occupied}
     traits |= {"relay off": not seat.relay, f"relay at {seat.relay_db:+g} dB": seat.relay_db != 0}
+    traits[f"faces the {seat.facing}"] = seat.facing != "front"
     held = [trait for trait, holds in traits.items() if holds]
     yield f"  {seat.name} ({', '.join(held)})" if held else f"  {seat.name}"
     yield f"    is picked up on capture {_wiring(seat, layout.microphones)}"

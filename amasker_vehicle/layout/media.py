@@ -1,5 +1,6 @@
 """The [[media]], [call] and [assistant] tables of a layout."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -71,3 +72,14 @@ class Call(Table):
 
 class Assistant(Table):
     uplink: Port
+
+
+def input_ports(media: Sequence[MediaInput], call: Call | None) -> dict[str, Port]:
+    """By their keys in the layout: the media, and then the far end."""
+    ports: dict[str, Port] = {f"media.{each.name}": each for each in media}
+    return ports | ({"call.far_end": call.far_end} if call else {})
+
+
+def uplink_ports(call: Call | None, assistant: Assistant | None) -> dict[str, Port]:
+    """By the switch that opens each."""
+    return {name: table.uplink for name, table in {"call": call, "assistant": assistant}.items() if table}

@@ -1,17 +1,12 @@
 """What the media inputs and the uplinks must satisfy. Each check raises ValueError."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from .audio import Audio
 from .media import MediaInput, Port
 from .names import fold, resolve
-from .ports import inputs, uplinks
+from .parts import Seat, Transducer
 from .table import as_value_error
-
-if TYPE_CHECKING:
-    from .model import Layout, Seat
 
 
 def with_seat_names(media: MediaInput, seats: Sequence[Seat]) -> MediaInput:
@@ -27,10 +22,10 @@ def with_seat_names(media: MediaInput, seats: Sequence[Seat]) -> MediaInput:
     return media.model_copy(update={"seats": tuple(chosen)})
 
 
-def check(layout: Layout) -> None:
-    names = [fold(media.name) for media in layout.media]
-    fitted = [loudspeaker.channel for loudspeaker in layout.loudspeakers]
-    for media in layout.media:
+def check_media(inputs: Sequence[MediaInput], loudspeakers: Sequence[Transducer]) -> None:
+    names = [fold(media.name) for media in inputs]
+    fitted = [loudspeaker.channel for loudspeaker in loudspeakers]
+    for media in inputs:
         if names.count(fold(media.name)) > 1:
             raise ValueError(f"media: two inputs are named {media.name!r}; give each its own name")
         if unknown := set(media.loudspeakers) - set(fitted):
@@ -38,17 +33,25 @@ def check(layout: Layout) -> None:
                 f"media.{media.name}.loudspeakers: no loudspeaker is on channel {min(unknown)}; "
                 f"choose from {', '.join(map(str, fitted))}"
             )
-    _check_ports(layout, inputs(layout), "capture", "a microphone", [m.channel for m in layout.microphones])
-    outputs = {f"{name}.uplink": port for name, port in uplinks(layout).items()}
-    _check_ports(layout, outputs, "playback", "a loudspeaker", fitted)
 
 
-def _check_ports(layout: Layout, ports: Mapping[str, Port], side: str, part: str, taken: list[int]) -> None:
+def check_inputs(ports: Mapping[str, Port], audio: Audio, microphones: Sequence[Transducer]) -> None:
+    _check_ports(audio, ports, "capture", "a microphone", microphones)
+
+
+def check_uplinks(ports: Mapping[str, Port], audio: Audio, loudspeakers: Sequence[Transducer]) -> None:
+    by_key = {f"{name}.uplink": port for name, port in ports.items()}
+    _check_ports(audio, by_key, "playback", "a loudspeaker", loudspeakers)
+
+
+def _check_ports(
+    audio: Audio, ports: Mapping[str, Port], side: str, kind: str, parts: Sequence[Transducer]
+) -> None:
     """A channel has one use: a far end that was also music would play to the whole cabin."""
-    count = getattr(layout.audio, f"{side}_channels")
-    users: dict[tuple[str | None, int], str] = {(None, channel): part for channel in taken}
+    count = getattr(audio, f"{side}_channels")
+    users: dict[tuple[str | None, int], str] = {(None, part.channel): kind for part in parts}
     for key, port in ports.items():
-        if port.pcm == getattr(layout.audio, side):
+        if port.pcm == getattr(audio, side):
             raise ValueError(
                 f"{key}: pcm is {port.pcm!r}, which is audio.{side}; for channels of the card, leave pcm out"
             )

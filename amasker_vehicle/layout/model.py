@@ -1,58 +1,23 @@
 """The tables of a layout."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from . import geometry, media_rules, rules
-from .media import MOST_INPUTS, Assistant, Call, MediaInput
-from .names import find, fold, resolve
+from . import media_rules, position_rules, rules
+from .audio import Audio
+from .media import MOST_INPUTS, Assistant, Call, MediaInput, input_ports, uplink_ports
+from .names import find, resolve
+from .parts import Seat, Transducer
 from .separation import Separation
 from .table import Table, as_value_error
-from .values import Name, Position, RelayDb, Text, Whole
+from .values import Text
 from .vehicle import Vehicle
 
 VERSION = 1
-MOST_CHANNELS = 32
-PERIOD_RANGE_MS = (2, 8)
 
 Level = Literal["normal", "confidential"]
 SII_LIMITS: dict[Level, float] = {"normal": 0.20, "confidential": 0.10}
-
-
-def _decimation(rate: int) -> int:
-    return round(rate / 16_000)
-
-
-class Audio(Table):
-    rate: Literal[16_000, 44_100, 48_000] = 48_000
-    capture_channels: Whole = Field(ge=1, le=MOST_CHANNELS)
-    playback_channels: Whole = Field(ge=1, le=MOST_CHANNELS)
-    microphone_full_scale_db_spl: float | None = Field(default=None, ge=60, le=160)
-    capture: Text = "default"
-    playback: Text = "default"
-    period_frames: Whole = Field(default_factory=lambda audio: 64 * _decimation(audio["rate"]))
-
-    @property
-    def decimation(self) -> int:
-        """Card frames for each of the engine's samples, which run at or just under 16 kHz."""
-        return _decimation(self.rate)
-
-    @model_validator(mode="after")
-    def _check_period(self) -> Self:
-        shortest_ms, longest_ms = PERIOD_RANGE_MS
-        allowed = [
-            frames
-            for frames in range(0, longest_ms * self.rate // 1000 + 1, self.decimation)
-            if 1000 * frames >= shortest_ms * self.rate
-        ]
-        if self.period_frames not in allowed:
-            step = f" and a multiple of {self.decimation}" if self.decimation > 1 else ""
-            raise ValueError(
-                f"period_frames is {self.period_frames}; at {self.rate} Hz it must be from {allowed[0]} to "
-                f"{allowed[-1]} ({shortest_ms} to {longest_ms} ms){step}"
-            )
-        return self
 
 
 class Privacy(Table):
@@ -63,35 +28,6 @@ class Privacy(Table):
 class Limits(Table):
     passenger_dba: float = Field(default=85.0, ge=50, le=85)
     driver_dba: float = Field(default=80.0, ge=50, le=85)
-
-
-class Seat(Table):
-    name: Name
-    zone: Name = Field(default_factory=lambda seat: seat.get("name", ""))
-    head: Position
-    driver: bool = Field(default_factory=lambda seat: fold(seat.get("name", "")) == "driver")
-    private: bool = False
-    occupied: bool = True
-    relay: bool = True
-    relay_db: RelayDb = 0.0
-
-
-class Transducer(Table):
-    channel: Whole = Field(ge=0)
-    seat: str | tuple[str, ...]
-    position: Position
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (self.seat,) if isinstance(self.seat, str) else self.seat
-
-    @field_validator("seat", mode="before")
-    @classmethod
-    def _check_seat(cls, seat: Any) -> Any:
-        names = seat if isinstance(seat, list | tuple) else [seat]
-        if not names or not all(isinstance(name, str) for name in names):
-            raise ValueError("must be a seat's name in quotes, or a list of the seats that share it")
-        return seat
 
 
 class Layout(Table):
@@ -156,7 +92,11 @@ class Layout(Table):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        rules.check_wiring(self)
-        media_rules.check(self)
-        geometry.check_positions(self)
+        audio, microphones, loudspeakers = self.audio, self.microphones, self.loudspeakers
+        rules.check_wiring("microphone", microphones, self.seats, "capture", audio.capture_channels)
+        rules.check_wiring("loudspeaker", loudspeakers, self.seats, "playback", audio.playback_channels)
+        media_rules.check_media(self.media, loudspeakers)
+        media_rules.check_inputs(input_ports(self.media, self.call), audio, microphones)
+        media_rules.check_uplinks(uplink_ports(self.call, self.assistant), audio, loudspeakers)
+        position_rules.check_positions(self.seats, microphones, loudspeakers)
         return self

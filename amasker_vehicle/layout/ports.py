@@ -1,15 +1,11 @@
 """Where media come in and go out: columns of a period, and loudspeakers."""
 
-from __future__ import annotations
-
 import math
 from itertools import count
-from typing import TYPE_CHECKING
 
-from .media import MediaInput, Port
-
-if TYPE_CHECKING:
-    from .model import Layout, Transducer
+from .media import MediaInput, Port, input_ports, uplink_ports
+from .model import Layout
+from .parts import Transducer
 
 FAR_END = "call.far_end"
 HEADREST_M = 0.35
@@ -17,15 +13,11 @@ CENTRED_M = 0.04
 
 
 def inputs(layout: Layout) -> dict[str, Port]:
-    """By their keys in the layout: the media, and then the far end."""
-    ports: dict[str, Port] = {f"media.{media.name}": media for media in layout.media}
-    return ports | ({FAR_END: layout.call.far_end} if layout.call else {})
+    return input_ports(layout.media, layout.call)
 
 
 def uplinks(layout: Layout) -> dict[str, Port]:
-    """By the switch that opens each."""
-    tables = {"call": layout.call, "assistant": layout.assistant}
-    return {name: table.uplink for name, table in tables.items() if table}
+    return uplink_ports(layout.call, layout.assistant)
 
 
 def pcms(layout: Layout) -> dict[str, tuple[str, tuple[int, ...]]]:
@@ -68,6 +60,11 @@ def _channels(layout: Layout, media: MediaInput) -> set[int]:
 
 
 def _side(layout: Layout, part: Transducer) -> int:
-    heads_m = [seat.head[1] for seat in layout.seats if seat.name in part.seats]
-    left_m = part.position[1] - sum(heads_m) / len(heads_m)
+    """As its listeners have it, so that the stereo image is right in a seat that faces the rear."""
+    lefts_m = [
+        sum((at - head) * left for at, head, left in zip(part.position, seat.head, seat.left, strict=True))
+        for seat in layout.seats
+        if seat.name in part.seats
+    ]
+    left_m = sum(lefts_m) / len(lefts_m)
     return (left_m > CENTRED_M) - (left_m < -CENTRED_M)

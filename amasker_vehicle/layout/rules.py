@@ -1,15 +1,10 @@
 """What the seats and the wiring must satisfy together. Each check raises ValueError."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import permutations
-from typing import TYPE_CHECKING
 
 from .names import fold
-
-if TYPE_CHECKING:
-    from .model import Layout, Seat, Transducer
+from .parts import Seat, Transducer
 
 FEWEST_SEATS, MOST_SEATS = 2, 9
 
@@ -36,20 +31,16 @@ def check_seats(seats: Sequence[Seat]) -> None:
         )
 
 
-def check_wiring(layout: Layout) -> None:
-    audio, seats = layout.audio, layout.seat_names
-    _check_parts("microphone", layout.microphones, seats, "capture_channels", audio.capture_channels)
-    _check_parts("loudspeaker", layout.loudspeakers, seats, "playback_channels", audio.playback_channels)
-
-
-def _check_parts(kind: str, parts: Sequence[Transducer], seats: Sequence[str], key: str, count: int) -> None:
+def check_wiring(
+    kind: str, parts: Sequence[Transducer], seats: Sequence[Seat], side: str, count: int
+) -> None:
     users: dict[int, str] = {}
     for part in parts:
         user = " and ".join(part.seats)
         if part.channel >= count:
             raise ValueError(
-                f"{kind}s: channel {part.channel} ({user}) is out of range; audio.{key} is {count}, "
-                f"so channels run from 0 to {count - 1}"
+                f"{kind}s: channel {part.channel} ({user}) is out of range; audio.{side}_channels is "
+                f"{count}, so channels run from 0 to {count - 1}"
             )
         if part.channel in users:
             raise ValueError(
@@ -57,7 +48,7 @@ def _check_parts(kind: str, parts: Sequence[Transducer], seats: Sequence[str], k
                 f'if seats share one {kind}, write it once with seat = ["one", "other"]'
             )
         users[part.channel] = user
-    for seat in seats:
+    for seat in (seat.name for seat in seats):
         if not any(seat in part.seats for part in parts):
             raise ValueError(
                 f"{kind}s: the seat {seat!r} has no {kind}; add one, or share a neighbour's with "

@@ -16,6 +16,7 @@ from ..resources import resource
 from .messages import describe_failure
 from .names import find, resolve
 from .table import Table, as_value_error
+from .toml_files import parse_toml, read_text
 
 GROUPS = ("door", "window", "seat")  # the tables of [vehicle.signals] that hold a signal for each place
 
@@ -147,8 +148,6 @@ def _locate(name: str, folder: Path, key: str, suffix: str) -> Path:
 
 
 def _read_map(path: Path) -> dict[str, Any]:
-    from .load import parse_toml, read_text  # the loader imports this module
-
     with as_value_error("signal map "):
         text = read_text(path, "a signal map")
     with as_value_error(f"signal map {path}: "):

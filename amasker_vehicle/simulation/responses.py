@@ -9,10 +9,12 @@ import soxr
 from pydantic import Field, model_validator
 
 from ..errors import InputError
-from ..layout.model import MOST_CHANNELS, Layout, Text, Whole
+from ..layout.audio import MOST_CHANNELS
+from ..layout.model import Layout
 from ..layout.names import resolve
 from ..layout.rules import MOST_SEATS
 from ..layout.table import Table
+from ..layout.values import Text, Whole
 from .audio_files import read_audio
 from .user_files import FileName, Names, Number, blaming, load_tables
 

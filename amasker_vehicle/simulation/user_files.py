@@ -8,11 +8,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo
 
 from ..errors import InputError
-from ..layout.load import parse_toml, read_text
 from ..layout.messages import describe_failure
-from ..layout.model import Text
 from ..layout.names import find, printable, quote
 from ..layout.table import Table, as_value_error
+from ..layout.toml_files import parse_toml, read_text
+from ..layout.values import Text
 
 VERSION = 1
 

@@ -27,8 +27,9 @@ def register(commands: Commands) -> None:
 def init(args: argparse.Namespace) -> None:
     import tomlkit
 
-    from ...layout.load import locate, parse_layout, read_text
+    from ...layout.load import locate, parse_layout
     from ...layout.overrides import apply_override
+    from ...layout.toml_files import read_text
 
     card = {
         "capture": args.capture or args.card,

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...engine.controls import Controls
 from ...engine.engine import Engine
-from ...layout.model import PERIOD_RANGE_MS, Audio, Layout
+from ...layout.audio import PERIOD_RANGE_MS
+from ...layout.model import Audio, Layout
 from ...simulation.cabin import Cabin, exact_calibration
 from ...simulation.device import CRUISING_KPH, TalkingCar
 from ...simulation.script import conversation

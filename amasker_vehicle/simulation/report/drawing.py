@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...layout.model import Layout, Position
+from ...layout.model import Layout
+from ...layout.values import Position
 from ..study.links import Link
 
 _BEHIND_CM, _AHEAD_CM, _BESIDE_CM = 48, 62, 40

@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ...control.presets import Preset
-from ...layout.model import Level, Name, RelayDb, Text
+from ...layout.model import Level
 from ...layout.table import Table
+from ...layout.values import Name, RelayDb, Text
 from ..user_files import FileName, Names, Number
 
 LONGEST_RIDE_S = 600
