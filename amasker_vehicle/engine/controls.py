@@ -32,6 +32,7 @@ class SeatControls:
     cues: int = 0  # the seat hears its cue each time this grows
     call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
     assistant: bool = False  # its speech goes to the voice assistant
+    intercom: bool = False  # its button is held, to talk to the driver
 
     def is_outsider(self, other: "SeatControls") -> bool:
         return other.zone != self.zone or other.name in self.unaccepted

@@ -13,6 +13,7 @@ from ..layout.model import Layout
 from ..separation.frames import HOP
 from . import policy
 from .alerts import AlertDetector
+from .audience import audience
 from .cabin import Cabin
 from .controls import Controls, SeatControls
 from .listening import Listening
@@ -27,7 +28,7 @@ from .planning import Planning
 from .relay.steering import Steering
 from .reporting import LATELY_S, Reporter
 from .road import Road
-from .status import Report, occupancy, seat_statuses
+from .status import Report, seat_statuses
 from .timing import Timing
 
 OPEN_CABIN_DRIFT = 5.0
@@ -81,9 +82,9 @@ class Engine:
         self._output = Output(layout, cabin, timing)
         stages = self._microphones, self._loop, self._listening, self._planning, self._output
         self._reporter = Reporter(cabin, *stages, media, self._lines)
-        self._given: Controls | None = None
-        self._controls = Controls.from_layout(layout)  # those in effect
-        self._in_call = (False,) * len(layout.seats)
+        self._controls = Controls.from_layout(layout)
+        self._audience = audience(layout, self._controls)
+        self._audience_basis: object = None
         self._yielding: str | None = None
         self._jobs: list[Callable[[], object]] = []
         self._blocks = 0
@@ -98,13 +99,12 @@ class Engine:
             raise ValueError(f"a period must have the shape {self._shapes[0]}, not {capture.shape}")
         for result in results:
             self._adopt(result)
-        if controls is not self._given:
+        if controls is not self._controls:
             self._obey(controls)
-        controls = self._controls
 
         capture = np.array(capture, np.float32, order="C")
         heard = self._microphones.process(capture)
-        cleaned = loop.cancel(heard, media.take(capture, heard, loop, self._in_call) if media else None)
+        cleaned = loop.cancel(heard, media.take(capture, heard, loop, self._audience.call) if media else None)
         residual = media.residual(loop, self._listening.seats.silent_s) if media else loop.echo.residual
         self._yielding = policy.reason_to_yield(controls.vehicle, self._alerts.process(cleaned))
         if (self._blocks - 1) % self._hop_blocks == 0:  # so its frames fall between the slow turns
@@ -135,7 +135,7 @@ class Engine:
         if media and far_end:
             unmasked = paused or muted or media.priorities.obstacle(planning.far_aim_sii) is not None
             far_feeds, far_need = self._lines.play(
-                media.far_end, unmasked or media.priorities.ducks(self._in_call)
+                media.far_end, unmasked or media.priorities.ducks(self._audience.call)
             )
         feeds = planning.process(speech, relay=not loop.checking, far_need=far_need)
         if loop.trim.boost != 1:
@@ -182,19 +182,23 @@ class Engine:
         elif isinstance(result, Found) and self._media:
             self._media.adopt(result, self._loop)
 
-    def _obey(self, given: Controls) -> None:
-        earlier, controls = self._given, given.in_effect()
-        self._given, self._controls, self._in_call = given, controls, tuple(s.call for s in given.seats)
-        self._lines.obey(controls)
-        if earlier:
-            nobody = (False,) * len(controls.seats)
-            before, after = (occupancy(self._layout, each, nobody) for each in (earlier, controls))
+    def _obey(self, controls: Controls) -> None:
+        earlier, self._controls = self._controls, controls
+        if self._blocks:
+            before, after = (audience(self._layout, each).occupied for each in (earlier, controls))
             for seat, (old, new) in enumerate(zip(earlier.seats, controls.seats, strict=True)):
                 if before[seat] and not after[seat]:
                     self._listening.occupant_left(seat)
                 if new.cues > old.cues and not self._loop.mismatch:
                     self._output.cues.start(seat, self._planning.cover)
-        self._planning.obey(controls)
+        self._follow_audience()
+
+    def _follow_audience(self) -> None:
+        found = self._listening.seats.found.tolist()
+        if (basis := (self._controls, found)) != self._audience_basis:
+            self._audience_basis, self._audience = basis, audience(self._layout, self._controls, found)
+            self._lines.obey(self._audience)
+        self._planning.obey(self._audience)
 
     def _take_a_slow_turn(self, controls: Controls) -> None:
         """A step's work is spread over its blocks, so that no period is much dearer than the rest."""
@@ -212,7 +216,7 @@ class Engine:
             self._microphones.step(listening.heard)
             self._road.step(listening.noise.density, controls.vehicle)
             planning.judge()
-            planning.obey(controls)
+            self._follow_audience()
         elif turn == 2:
             planning.masker.step()
             if self._media:
@@ -225,7 +229,7 @@ class Engine:
             loop.echo.drift_boost = OPEN_CABIN_DRIFT if any(controls.vehicle.openings.values()) else 1.0
             if step % WATCH_STEPS == 1 and planning.relay.needed and (removed_db := loop.echo.removed_db):
                 planning.relay.plan.measure_echo(removed_db, WATCH_STEPS * self._timing.step_s)
-            if step % WATCH_STEPS == 0 and any(seat.private for seat in controls.seats):
+            if step % WATCH_STEPS == 0 and any(self._audience.private):
                 self._tell_of_lapses(controls)
 
     def _tell_of_lapses(self, controls: Controls) -> None:
@@ -241,7 +245,7 @@ class Engine:
             lapsed &= self._output.cues.stay_at_seat & np.array([not s.driver for s in self._layout.seats])
         cues, speaking = self._output.cues, self._listening.seats.speaking
         if self._lines.far_end and self._lines.far_end.voice.speaking:
-            speaking = speaking | self._in_call
+            speaking = speaking | self._audience.call
         for seat in cues.watch(lapsed, speaking, WATCH_STEPS * self._timing.step_s):
             if speaking[seat] or report.obstacles[seat]:  # a miss in speech that is over waits for more
                 cues.start(int(seat), self._planning.cover)

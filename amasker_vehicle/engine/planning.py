@@ -8,8 +8,8 @@ import numpy as np
 from ..hearing.bands import A_WEIGHTED_WIDTHS_HZ
 from ..layout.model import Layout
 from . import policy
+from .audience import Audience
 from .cabin import Cabin
-from .controls import Controls
 from .exposure import Exposure
 from .fader import Fader
 from .limiter import HEADROOM
@@ -25,7 +25,6 @@ from .relay.relay import Relay
 from .render import Renderer
 from .road import Road
 from .shouts import Shouts
-from .status import occupancy
 from .timing import Timing
 
 MASKERS: dict[str, Callable[[Situation, Timing], Masker]] = {
@@ -49,7 +48,7 @@ class Planning:
         media: Media | None = None,
     ) -> None:
         seats = len(layout.seats)
-        self._layout, self._cabin, self._listening, self._timing = layout, cabin, listening, timing
+        self._cabin, self._listening, self._timing = cabin, listening, timing
         self.shouts, self.exposure = Shouts(seats, timing), Exposure(seats, timing)
         self.now = Situation(
             speaking=listening.seats.speaking,
@@ -109,22 +108,19 @@ class Planning:
         self._relay_fader.apply(whole, not priorities.cause)
         feeds += whole + priorities.speaker_gains * (relayed - whole)
 
-    def obey(self, controls: Controls) -> None:
-        occupied = occupancy(self._layout, controls, tuple(self._listening.seats.found.tolist()))
+    def obey(self, audience: Audience) -> None:
         shouting = tuple(self.shouts.shouting.tolist())
-        if (reasons := (controls.seats, occupied, shouting)) == self._planned_for:
+        if (reasons := (audience, shouting)) == self._planned_for:
             return
         self._planned_for = reasons
-        aim_sii = policy.aims(controls, occupied, shouting)
-        self.far_aim_sii = policy.far_end_aims(controls, occupied)
+        aim_sii = policy.aims(audience, shouting)
+        self.far_aim_sii = policy.far_end_aims(audience)
         # What was said before masking began is no reason to mask harder now.
         self.exposure.forget((aim_sii > 0) & (self.now.aim_sii == 0))
         self.now.aim_sii[:], self.masking = aim_sii, bool(aim_sii.any())
-        waiting = {name for seat in controls.seats for name in seat.unaccepted}
-        zones = ["" if seat.name in waiting else seat.zone for seat in controls.seats]
-        self._listening.separator.set_zones(zones)
+        self._listening.separator.set_zones([str(group) for group in audience.groups])
         self.relay.obey(
-            policy.relay_wishes(controls, occupied, self._cabin.speaker_of_ear, self._listening.voices.twins)
+            policy.relay_wishes(audience, self._cabin.speaker_of_ear, self._listening.voices.twins)
         )
 
     def measure_cover(self) -> None:

@@ -1,9 +1,11 @@
 """What the engine has measured, and what that means for each seat."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 from ..layout.model import SII_LIMITS, Layout, Level
+from .audience import Audience, audience
 from .controls import Controls
 
 PARTIAL_SII = 0.35  # above this, a listener can follow
@@ -57,37 +59,28 @@ class SeatStatus:
     assistant: bool = False
 
 
-def occupancy(layout: Layout, controls: Controls, found_by_voice: tuple[bool, ...]) -> tuple[bool, ...]:
-    """Who counts as a listener. A mapped sensor overrules the switch, and unknown counts as occupied."""
-    sensors = controls.vehicle.occupied
-    return tuple(
-        seat.driver or spoke or sensors.get(seat.name, switches.occupied) is not False
-        for seat, switches, spoke in zip(layout.seats, controls.seats, found_by_voice, strict=True)
-    )
-
-
 def seat_statuses(
     layout: Layout, controls: Controls, report: Report | None, not_playing: str | None = None
 ) -> dict[str, SeatStatus]:
     """`report` is None before the first period. `not_playing` says why no sound leaves the service."""
-    count, controls = len(layout.seats), controls.in_effect()
+    count = len(layout.seats)
     nobody = (False,) * count
     if report is None:
         report = Report(nobody, nobody, nobody, ((None,) * count,) * count, (None,) * count, nobody)
         not_playing = not_playing or "the service has not played yet"
     silenced = "the service is muted" if controls.muted else not_playing
-    occupied = occupancy(layout, controls, report.found_by_voice)
+    plan = audience(layout, controls, report.found_by_voice)
     return {
-        seat.name: _seat_status(index, controls, report, occupied, silenced or report.obstacles[index])
+        seat.name: _seat_status(index, controls, report, plan, silenced or report.obstacles[index])
         for index, seat in enumerate(controls.seats)
     }
 
 
 def _seat_status(
-    talker: int, controls: Controls, report: Report, occupied: tuple[bool, ...], obstacle: str | None
+    talker: int, controls: Controls, report: Report, plan: Audience, obstacle: str | None
 ) -> SeatStatus:
-    seat, heard = controls.seats[talker], report.sii[talker]
-    far_end = report.far_end_sii if seat.call else None
+    seat, heard, occupied = controls.seats[talker], report.sii[talker], plan.occupied
+    far_end = report.far_end_sii if plan.call[talker] else None
     if far_end:  # a call is only as private as its less private end
         own = heard if report.spoke_lately[talker] else far_end
         heard = tuple(
@@ -95,7 +88,7 @@ def _seat_status(
             for pair in zip(own, far_end, strict=True)
         )
     others = [i for i in range(len(occupied)) if occupied[i] and i != talker]
-    outsiders = [i for i in others if seat.is_outsider(controls.seats[i])]
+    outsiders = [i for i in others if not plan.invited[talker][i]]
     estimates = {i: sii for i in outsiders if (sii := heard[i]) is not None}
     sii = max(estimates.values(), default=None)
 
@@ -109,7 +102,7 @@ def _seat_status(
 
     verdict: Verdict
     reason = None
-    if not seat.private:
+    if not plan.private[talker]:
         verdict = "off"
     elif obstacle:
         verdict, reason = "exposed", obstacle
@@ -123,7 +116,7 @@ def _seat_status(
         reason = f"the masker at {controls.seats[best].name} {cause}"
 
     def follows(listener: int) -> bool:
-        masked = seat.is_masked_at(controls.seats[listener])
+        masked = plan.masked[talker][listener] is not None
         if masked and obstacle:
             return True
         if listener not in estimates or (masked and not current):
@@ -131,8 +124,8 @@ def _seat_status(
         return estimates[listener] > PARTIAL_SII
 
     return SeatStatus(
-        zone=seat.zone,
-        private=seat.private,
+        zone=plan.zones[talker],
+        private=plan.private[talker],
         focus=seat.focus,
         occupied=occupied[talker],
         level=seat.level,
@@ -141,11 +134,11 @@ def _seat_status(
         reason=reason,
         sii=None if sii is None else round(sii, 3),
         heard_by=tuple(controls.seats[i].name for i in others if follows(i)),
-        unaccepted=tuple(sorted(seat.unaccepted)),
+        unaccepted=tuple(sorted(compress((other.name for other in controls.seats), plan.waiting[talker]))),
         relay=seat.relay,
         relay_db=seat.relay_db,
         relayed_to=tuple(controls.seats[i].name for i in report.relayed_to.get(talker, ())),
         relay_limit=report.relay_limits.get(talker),
-        call=seat.call,
-        assistant=seat.assistant,
+        call=plan.call[talker],
+        assistant=plan.assistant[talker],
     )

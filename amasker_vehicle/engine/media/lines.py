@@ -1,13 +1,14 @@
 """The call and the voice assistant: who has them, and what goes in and out."""
 
 from collections.abc import Callable, Iterable
+from itertools import compress
 
 import numpy as np
 
 from ...layout import ports
 from ...layout.model import Layout
+from ..audience import Audience
 from ..cabin import Cabin
-from ..controls import Controls
 from ..listening import Listening
 from ..loop import Loop
 from ..planning import Planning
@@ -33,7 +34,7 @@ class Lines:
     ) -> None:
         self._cabin, self._loop, self._listening, self._planning = cabin, loop, listening, planning
         self._timing = timing
-        self._ports, self._has_call = ports.uplinks(layout), layout.call is not None
+        self._ports = ports.uplinks(layout)
         self._volume, self._lapsed_s, self._down_for_s, self._down = 1.0, 0.0, 0.0, 1.0
         self._uplinks = {
             name: Uplink(cabin.seat_means, timing, layout.audio.decimation) for name in self._ports
@@ -42,22 +43,22 @@ class Lines:
         self.periods: dict[str, np.ndarray] = {}  # what each open uplink last carried
         self.far_end: FarEnd | None = None
 
-    def obey(self, controls: Controls) -> None:
+    def obey(self, audience: Audience) -> None:
         """A line that changes seats starts afresh, so that nothing of the last seat's is left in it."""
         for name, uplink in self._uplinks.items():
-            seats = tuple(getattr(seat, name) for seat in controls.seats)
+            seats = getattr(audience, name)
             if not any(seats):
                 self.open.pop(name, None)
             elif name not in self.open or uplink.seats != seats:
                 uplink.start(seats, self._listening.voices.own_gain)
                 self.open[name] = uplink
-        callers = tuple(seat.call and self._has_call for seat in controls.seats)
+        callers = audience.call
         if not any(callers):
             self.far_end = None
             return
         if not self.far_end or self.far_end.callers != callers:
             self.far_end, self._down = FarEnd(callers, self._cabin, self._planning.now, self._timing), 1.0
-        self._volume = 10 ** (min(seat.relay_db for seat in controls.seats if seat.call) / 10)
+        self._volume = 10 ** (min(compress(audience.relay_db, callers)) / 10)
 
     def adopt(self, route: Route) -> None:
         if self.far_end and self.far_end.callers == route.callers:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...engine.audience import audience
 from ...layout.advice import FAR_LOUDSPEAKER_M, FAR_MICROPHONE_M
 from ...layout.explain import in_words
 from ...layout.geometry import seat_rows
@@ -82,9 +83,9 @@ class Causes:
                 f"Masking reaches {listener.name} at {self._masker_dba:.0f} dBA, against a voice of "
                 f"{self._voice_dba:.0f} dBA. With privacy off, the SII is {self._stretch.sii_off:.2f}."
             )
-            outside = [controls.seats[link.talker].is_outsider(seat) for seat in controls.seats]
+            invited = audience(self._layout, controls).invited[link.talker]
             yield from self._far_loudspeakers(
-                [s for s, o in zip(self._layout.seats, outside, strict=True) if o]
+                [seat for seat, inside in zip(self._layout.seats, invited, strict=True) if not inside]
             )
         elif self._music and self._masker_dba > self._road_dba:
             yield f"The music is at {self._masker_dba:.0f} dBA, and the voice at {self._voice_dba:.0f} dBA."

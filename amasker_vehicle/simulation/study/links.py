@@ -8,8 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from ...engine.audience import Audience, audience
 from ...engine.controls import Controls, VehicleState
-from ...engine.status import PARTIAL_SII, occupancy
+from ...engine.status import PARTIAL_SII
 from ...layout.model import SII_LIMITS
 from ..recording import Span
 from ..scenario.steps import Steps
@@ -83,9 +84,10 @@ def find_links(plan: Plan, off: Ears, on: Ears) -> list[Link]:
     for turn, span, controls in _stretches(plan):
         talker = names.index(turn.seat)
         spoke = tuple(first_words_s.get(name, np.inf) < span[1] for name in names)
-        for listener, present in enumerate(occupancy(plan.layout, controls, spoke)):
+        listeners = audience(plan.layout, controls, spoke)
+        for listener, present in enumerate(listeners.occupied):
             if present and listener != talker:
-                wish, aim = _wish(controls, talker, listener)
+                wish, aim = _wish(listeners, talker, listener)
                 siis = off.sii(talker, listener, span), on.sii(talker, listener, span)
                 found[talker, listener, wish].append(Stretch(turn, span, aim, *siis))
     return [Link(*key, stretches) for key, stretches in sorted(found.items())]
@@ -95,11 +97,10 @@ def weakest(links: list[Link], wish: Wish) -> Link | None:
     return max((link for link in links if link.wish == wish), key=Link.miss, default=None)
 
 
-def _wish(controls: Controls, talker: int, listener: int) -> tuple[Wish, float]:
-    speaking, hearing = controls.seats[talker], controls.seats[listener]
-    if speaking.is_masked_at(hearing):
-        return "hidden", SII_LIMITS[speaking.level if speaking.private else hearing.level]
-    return "open" if speaking.is_outsider(hearing) else "shared", CLEAR_SII
+def _wish(listeners: Audience, talker: int, listener: int) -> tuple[Wish, float]:
+    if level := listeners.masked[talker][listener]:
+        return "hidden", SII_LIMITS[level]
+    return "shared" if listeners.invited[talker][listener] else "open", CLEAR_SII
 
 
 def _stretches(plan: Plan) -> Iterator[tuple[Turn, Span, Controls]]:
