@@ -55,7 +55,7 @@ class CabinApi:
         """Where the seats are, and which of them the caller may change."""
         layout = self._switchboard.layout
         places = [
-            SeatPlace(seat.name, row, seat.head[0], seat.head[1], seat.driver)
+            SeatPlace(seat.name, seat.display_name, row, seat.head[0], seat.head[1], seat.driver)
             for seat, row in zip(layout.seats, seat_rows(layout), strict=True)
         ]
         return Cabin(layout.name, places, request[GRANT].seat, self._simulated)

@@ -94,6 +94,7 @@ class Outcome:
 @dataclass(frozen=True)
 class SeatPlace:
     name: str
+    display_name: str | None
     row: int
     forward_m: float
     left_m: float

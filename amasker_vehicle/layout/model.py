@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from . import media_rules, position_rules, rules
 from .audio import Audio
+from .branding import Branding
 from .media import MOST_INPUTS, Assistant, Call, MediaInput, input_ports, uplink_ports
 from .names import find, resolve
 from .parts import Seat, Transducer
@@ -44,6 +45,7 @@ class Layout(Table):
     call: Call | None = None
     assistant: Assistant | None = None
     vehicle: Vehicle | None = None
+    branding: Branding = Branding()
 
     @property
     def seat_names(self) -> tuple[str, ...]:

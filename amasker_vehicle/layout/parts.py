@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from .names import fold
 from .table import Table
-from .values import Name, Position, RelayDb, Whole
+from .values import DisplayName, Name, Position, RelayDb, Whole
 
 Facing = Literal["front", "rear", "left", "right"]
 _AHEAD: dict[Facing, Position] = {
@@ -19,6 +19,7 @@ _AHEAD: dict[Facing, Position] = {
 
 class Seat(Table):
     name: Name
+    display_name: DisplayName | None = None
     zone: Name = Field(default_factory=lambda seat: seat.get("name", ""))
     head: Position
     facing: Facing = "front"

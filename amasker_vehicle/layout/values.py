@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from .names import clean_name, printable
 from .table import as_value_error
@@ -27,3 +27,8 @@ Decibels = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_s
 RelayDb = Annotated[float, Field(ge=-12, le=6, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Name = Annotated[str, AfterValidator(as_value_error()(clean_name))]
 Text = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(as_value_error()(printable))]
+DisplayName = Annotated[  # short enough for a seat on the smallest screen
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=24),
+    AfterValidator(as_value_error()(printable)),
+]

@@ -5,6 +5,7 @@ import threading
 import webbrowser
 from pathlib import Path
 
+from ..audio.cue import load_cue
 from ..control.tcp import Tcp
 from ..layout.model import Layout
 from ..simulation.cabin import Cabin, exact_calibration
@@ -20,7 +21,7 @@ def serve_demo(layout: Layout, port: int, open_browser: bool) -> None:
     simulator = Simulator(car)
     with tempfile.TemporaryDirectory(prefix="amasker-vehicle-") as folder:
         run_service(
-            Settings(layout, exact_calibration(Cabin(layout))),
+            Settings(layout, exact_calibration(Cabin(layout)), load_cue(layout)),
             car,
             simulator,
             socket=Path(folder, "control.sock"),

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from ..audio.cue import load_cue
 from ..calibration.file import load_calibration, load_record
 from ..calibration.model import Calibration
 from ..errors import InputError
@@ -14,6 +17,7 @@ from ..layout.model import Layout
 class Settings:
     layout: Layout
     calibration: Calibration
+    cue: np.ndarray | None = None  # the installer's own
 
     @classmethod
     def load(cls, layout: Layout, calibration_path: Path, backend: str) -> "Settings":
@@ -23,7 +27,7 @@ class Settings:
                 f"{calibration_path}: this calibration was made with --audio sim, so the level caps would "
                 f"not hold on a real card; run `calibrate --fresh --audio {backend}` in the car"
             )
-        return cls(layout, calibration)
+        return cls(layout, calibration, load_cue(layout))
 
     def check_can_follow(self, running: "Settings") -> None:
         """The card, the bus and the tokens stay open through a reload, so what they rest on must stay too."""
@@ -36,6 +40,7 @@ def _fixed_parts(layout: Layout) -> dict[str, object]:
     card = layout.audio.model_dump(exclude={"microphone_full_scale_db_spl"})
     return {f"audio.{key}": value for key, value in card.items()} | {
         "the seats' names": layout.seat_names,
+        "the page's [branding]": layout.branding.model_dump(exclude={"cue"}),
         "[vehicle]": layout.vehicle,
         "the media's PCMs": list(ports.pcms(layout).items()),
         "the uplinks": ports.uplinks(layout),

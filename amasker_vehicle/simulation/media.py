@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
+from ..audio.files import read_audio
 from ..engine.controls import Controls
 from ..engine.engine import Engine
 from ..engine.status import Report
@@ -14,7 +15,6 @@ from ..hearing.levels import dba
 from ..layout import ports
 from ..layout.media import MediaInput
 from ..layout.model import Layout
-from .audio_files import read_audio
 from .cabin import Cabin, usual_loop_delay_frames
 from .sounds import padded_for_fft
 

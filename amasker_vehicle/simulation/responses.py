@@ -8,6 +8,7 @@ import numpy as np
 import soxr
 from pydantic import Field, model_validator
 
+from ..audio.files import read_audio
 from ..errors import InputError
 from ..layout.audio import MOST_CHANNELS
 from ..layout.model import Layout
@@ -15,7 +16,6 @@ from ..layout.names import resolve
 from ..layout.rules import MOST_SEATS
 from ..layout.table import Table
 from ..layout.values import Text, Whole
-from .audio_files import read_audio
 from .user_files import FileName, Names, Number, blaming, load_tables
 
 UNUSED = "-"

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soxr
 
+from ..audio.files import read_audio
 from ..errors import InputError
 from ..hearing import levels
-from .audio_files import read_audio
 from .sounds import padded_for_fft
 
 CLIPS = Path(__file__).with_name("clips")
