@@ -27,6 +27,7 @@ _NO_SOUND_YET = "no sound has arrived yet"
 _JOB_DELAY_S = 0.05  # of audio, where there is no real clock
 _LONGEST_PAUSE_S = 3.0  # an engine that takes longer to build is compiling, and the old one plays on
 _STALE_S = 0.25  # a live device that has been silent for this long is not playing
+_STALLED_S = 5.0  # the same for a pipe, whose other end may take its time
 
 
 class AudioLoop:
@@ -150,10 +151,13 @@ class AudioLoop:
     def health(self, can: dict[str, Any] | None) -> Health:
         replacing = bool(self._successors)  # read first: the loop sets its trouble before it takes one
         not_playing, report, answers_s = self._trouble, self.report, self._answers_s.copy()
+        silent_s = monotonic() - self._last_write_s
         if replacing:
             not_playing = _NO_SOUND_YET
-        elif not not_playing and self._device.live and monotonic() - self._last_write_s > _STALE_S:
+        elif not not_playing and self._device.live and silent_s > _STALE_S:
             not_playing = "the sound card has stopped delivering sound"
+        elif not not_playing and silent_s > _STALLED_S:
+            not_playing = f"no sound has passed for {_STALLED_S:g} s"
         removed_db = report.echo_removed_db if report else None
         return Health(
             not_playing=not_playing,

@@ -112,16 +112,19 @@ def test_a_job_that_fails_ends_the_service():
         Bench(lambda _: iter([PERIOD] * 50), live=False, jobs=[lambda: 1 / 0])
 
 
-@pytest.mark.parametrize("live", [True, False])
-def test_a_read_that_hangs_means_not_playing_only_on_a_real_clock(monkeypatch, live):
+@pytest.mark.parametrize(("live", "patience_s"), [(True, 0.25), (False, 5)])
+def test_a_read_that_hangs_means_not_playing_until_sound_comes_again(monkeypatch, live, patience_s):
     def script(bench):
         monkeypatch.setattr(audio_loop, "monotonic", lambda: 100.0)
         yield PERIOD
+        monkeypatch.setattr(audio_loop, "monotonic", lambda: 100 + 0.9 * patience_s)
         assert not bench.not_playing
-        monkeypatch.setattr(audio_loop, "monotonic", lambda: 100.3)
-        assert bool(bench.not_playing) == live
+        monkeypatch.setattr(audio_loop, "monotonic", lambda: 100 + 1.1 * patience_s)
+        assert bench.not_playing
+        yield PERIOD
+        assert not bench.not_playing
 
-    assert Bench(script, live).loop.periods == 1
+    assert Bench(script, live).loop.periods == 2
 
 
 def test_on_a_real_clock_sound_goes_on_while_a_job_runs():

@@ -73,7 +73,8 @@ def test_a_reload_takes_a_good_layout_and_refuses_a_bad_one(start_service, cabin
     ]:
         status = reload(text)
         assert cause in status["warnings"][0]
-        assert not status["health"]["not_playing"]
+        service.play(0.01, car)
+        assert not service.status()["health"]["not_playing"]
     assert service.play(1.2, car)[:, :4].std() > 1e-4
 
     status = reload(PI.replace('level = "normal"', 'level = "confidential"').replace('"front"', '"rear"'))
