@@ -10,6 +10,7 @@ from ..control.switchboard import Impossible, Switchboard
 from ..errors import InputError
 from . import systemd
 from .audio_loop import AudioLoop
+from .recording.folder import has_sound
 from .road_memory import RoadMemory
 from .settings import Settings
 
@@ -34,7 +35,13 @@ class Engines:
         self._engine: Engine | None = None
         self._recorded: RecordedEngine | None = None
         self._reload_warning: str | None = None
+        self._folder = state.absolute() / "recording"
         self._recording_warning: str | None = None
+        if has_sound(self._folder):
+            self._recording_warning = (
+                f"an earlier recording of the cabin is still in {self._folder}; delete it if it is not needed"
+            )
+            log.warning("%s", self._recording_warning)
 
     @property
     def warnings(self) -> list[str]:
@@ -93,12 +100,10 @@ class Engines:
                 await self._end_recording()
                 await self._start_recording()
             elif not on:
-                recorded = self._recorded
+                kept = self._recorded or await asyncio.to_thread(has_sound, self._folder)
                 await self._stop_recording()
                 self._recording_warning = None
-                return [
-                    f"the recording is in {recorded.folder}" if recorded else "nothing was being recorded"
-                ]
+                return [f"the recording is in {self._folder}" if kept else "nothing was being recorded"]
         return self.warnings
 
     async def keep_writing(self) -> None:
@@ -109,11 +114,15 @@ class Engines:
                 async with self._changing:
                     if recorded is self._recorded and recorded.ended:
                         await self._stop_recording()
+            elif self._recording_warning:
+                async with self._changing:
+                    if not (self._recorded or await asyncio.to_thread(has_sound, self._folder)):
+                        self._recording_warning = None
 
     async def _start_recording(self) -> None:
         from .recording.recorder import RecordedEngine
 
-        folder = self._state.absolute() / "recording"
+        folder = self._folder
         try:
             engine = await self._replace(self._settings, "a recording is starting", folder)
         except OSError as error:

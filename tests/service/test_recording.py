@@ -14,6 +14,8 @@ from amasker_vehicle.service.settings import Settings
 from amasker_vehicle.simulation.device import TalkingCar
 from amasker_vehicle.simulation.script import conversation
 
+from .conftest import eventually
+
 
 def test_a_recorded_ride_is_announced_private_on_disk_and_replays_exactly(
     start_service, cabin, cli, tmp_path
@@ -39,11 +41,42 @@ def test_a_recorded_ride_is_announced_private_on_disk_and_replays_exactly(
     assert np.array_equal(soundfile.read(tmp_path / "feeds.wav", dtype="float32")[0], played)
 
     service.ask("PUT", "/v1/recording", {"recording": True})
+    service.play(0.05, car)
+    eventually(lambda: (folder / "events").stat().st_size)
     service.process.kill()
     service.process.wait()
     restarted = start_service()
     restarted.play(0.1)
-    assert not restarted.status()["warnings"]
+    assert restarted.status()["warnings"] == [
+        f"an earlier recording of the cabin is still in {folder}; delete it if it is not needed"
+    ]
+    assert "an earlier recording" in restarted.log
+    shutil.rmtree(folder)
+    eventually(lambda: not restarted.status()["warnings"])
+
+
+def test_recording_replaces_the_last_recording_and_no_other_file(start_service, cli, tmp_path):
+    folder = tmp_path / "state/recording"
+    own = {folder / name: name for name in ("calibration", "notes.txt", "kept/events")}
+    (folder / "kept").mkdir(parents=True)
+    for path, text in own.items():
+        path.write_text(text)
+    (folder / "notes.txt").chmod(0o644)
+    service = start_service()
+    service.play(0.01)
+
+    refused = cli("record", "on", "--socket", service.socket)
+    assert refused.returncode == 2 and "calibration is not part of a recording" in refused.stderr
+    assert all(path.read_text() == text for path, text in own.items())
+
+    (folder / "calibration").rename(folder / "mine")
+    own[folder / "mine"] = own.pop(folder / "calibration")
+    for on in (True, False, True):
+        service.ask("PUT", "/v1/recording", {"recording": on})
+        service.play(0.01)
+    assert "being recorded" in service.status()["warnings"][0]
+    assert all(path.read_text() == text for path, text in own.items())
+    assert stat.S_IMODE((folder / "notes.txt").stat().st_mode) == 0o644
 
 
 def test_it_stops_at_its_limit_and_a_torn_or_foreign_one_is_handled(cabin, calibration_file, cli, tmp_path):

@@ -17,6 +17,7 @@ from ...engine.engine import Engine
 from ..jobs import Job
 from ..settings import Settings
 from . import format
+from .folder import start_afresh
 
 _MOST_UNWRITTEN_BYTES = 32 * 2**20
 
@@ -35,14 +36,9 @@ class RecordedEngine(Engine):
             noise_key=noise_key.hex(),
             road_memory=road_memory.ravel().tolist(),
         )
-        if folder.exists():
-            shutil.rmtree(folder)
-        folder.mkdir(0o700)
-        (folder / format.START).write_text(start.model_dump_json(), "utf-8")
+        start_afresh(folder, start)
         save_calibration(folder / format.CALIBRATION, settings.layout, settings.calibration)
-        (folder / format.EVENTS).touch()
-        for file in folder.iterdir():
-            file.chmod(0o600)
+        (folder / format.CALIBRATION).chmod(0o600)
         self.folder = folder
         # The switches are saved on the same disk, so it must never fill.
         self.limit_bytes = min(format.LARGEST_BYTES, shutil.disk_usage(folder).free // 2)
