@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
+from typing import cast
 
 from aiohttp import web
 
-from .limits import MOST_STREAMS, STALLED_BYTES
+from .limits import STALLED_BYTES
 
 
 class Broadcast:
@@ -19,11 +20,10 @@ class Broadcast:
         self._ticking: asyncio.Task[None] | None = None
 
     async def stream(self, request: web.Request) -> web.StreamResponse:
-        if len(self._clients) >= MOST_STREAMS or not request.transport:
-            raise web.HTTPTooManyRequests(text=f"at most {MOST_STREAMS} streams can be open")
+        transport = cast(asyncio.Transport, request.transport)
         response = web.StreamResponse(headers={"Content-Type": self._content_type})
         await response.prepare(request)
-        self._clients[response] = request.transport
+        self._clients[response] = transport
         if not self._ticking or self._ticking.done():
             self._ticking = asyncio.create_task(self._tick())
         try:

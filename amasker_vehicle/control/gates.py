@@ -1,7 +1,9 @@
 """Who gets in, on each kind of socket."""
 
+import asyncio
 import socket
-from collections.abc import Hashable, Iterable
+import struct
+from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from typing import Protocol
 
@@ -9,14 +11,15 @@ from aiohttp import hdrs, web
 from yarl import URL
 
 from .access import FULL_ACCESS, Forbidden, Grant
+from .places import Client
 from .tokens import Tokens
 
-_PEER_CREDENTIALS_BYTES = 12  # process, user and group
+_PEER_CREDENTIALS = struct.Struct("iII")  # process, user and group
 
 
 class Gate(Protocol):
-    def client(self, request: web.Request) -> Hashable:
-        """Whose allowance the request comes out of."""
+    def client(self, transport: asyncio.BaseTransport, headers: Mapping[str, str]) -> Client:
+        """Whose allowance a connection or a request comes out of."""
 
     def admit(self, request: web.Request) -> Grant: ...
 
@@ -24,21 +27,24 @@ class Gate(Protocol):
 class UnixGate:
     """The socket's permissions have already decided, and no browser can reach it."""
 
-    def client(self, request: web.Request) -> Hashable:
-        link = request.get_extra_info("socket")
-        return link and link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _PEER_CREDENTIALS_BYTES)
+    def client(self, transport: asyncio.BaseTransport, headers: Mapping[str, str]) -> Client:
+        link = transport.get_extra_info("socket")
+        credentials = link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _PEER_CREDENTIALS.size)
+        process, user, _ = _PEER_CREDENTIALS.unpack(credentials)
+        return Client(user, process)
 
     def admit(self, request: web.Request) -> Grant:
         return FULL_ACCESS
 
 
 class TcpGate:
-    def __init__(self, tokens: Tokens | None, host_names: Iterable[str]) -> None:
+    def __init__(self, tokens: Tokens, host_names: Iterable[str]) -> None:
         self._tokens = tokens
         self._host_names = {name.lower() for name in host_names}
 
-    def client(self, request: web.Request) -> Hashable:
-        return self._grant(request), request.remote
+    def client(self, transport: asyncio.BaseTransport, headers: Mapping[str, str]) -> Client:
+        token, (address, *_) = _bearer(headers), transport.get_extra_info("peername") or [None]
+        return Client(token if self._tokens.grant(token) else None, address)
 
     def admit(self, request: web.Request) -> Grant:
         host = request.headers.get(hdrs.HOST, "").lower()
@@ -47,19 +53,13 @@ class TcpGate:
         # https is for a proxy in front of the service.
         if request.headers.get(hdrs.ORIGIN) not in (None, f"http://{host}", f"https://{host}"):
             raise Forbidden("requests from other web origins are refused")
-        if not request.path.startswith("/v1/"):
-            return FULL_ACCESS  # the page's own files, which hold nothing of this car
+        if is_page_file(request):
+            return FULL_ACCESS
         if request.headers.get("Sec-Fetch-Site") not in (None, "same-origin", "none"):
             raise Forbidden("requests from other web origins are refused")
-        if grant := self._grant(request):
+        if grant := self._tokens.grant(_bearer(request.headers)):
             return grant
         raise web.HTTPUnauthorized(text="a valid token is needed", headers={hdrs.WWW_AUTHENTICATE: "Bearer"})
-
-    def _grant(self, request: web.Request) -> Grant | None:
-        if not self._tokens:
-            return FULL_ACCESS
-        scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
-        return self._tokens.grant(token) if scheme.lower() == "bearer" else None
 
     def _is_own_host(self, request: web.Request, host: str) -> bool:
         """A name that somebody else's DNS controls could be pointed at this address, so none is trusted."""
@@ -69,3 +69,13 @@ class TcpGate:
             return URL.build(scheme="http", authority=host).host in own | self._host_names
         except ValueError:
             return False
+
+
+def is_page_file(request: web.Request) -> bool:
+    """They hold nothing of this car, and a browser asks for them with no token."""
+    return not request.path.startswith("/v1/")
+
+
+def _bearer(headers: Mapping[str, str]) -> str:
+    scheme, _, token = headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""

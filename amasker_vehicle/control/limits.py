@@ -6,7 +6,7 @@ from collections.abc import Hashable
 LARGEST_BODY_BYTES = 4096
 MOST_REQUESTS_A_SECOND = 100  # for each client
 MOST_CONNECTIONS = 64  # on the Unix socket, and as many again on TCP
-MOST_STREAMS = 32
+MOST_STREAMS = 32  # likewise
 IDLE_TIMEOUT_S = 15
 BODY_TIMEOUT_S = 2
 # A stream with this much unsent is dropped. It is under asyncio's 64 kB, at which a write would wait.

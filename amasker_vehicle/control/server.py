@@ -10,14 +10,15 @@ from typing import cast
 
 from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
-from aiohttp.typedefs import Handler, Middleware
+from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from . import limits
 from .access import Forbidden
 from .endpoint import GRANT, Endpoint, json_response
-from .gates import Gate
+from .gates import Gate, is_page_file
 from .messages import Problem, first_problem
+from .places import Places
 from .rules import UnknownName
 from .static import page_routes
 from .switchboard import Impossible
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 # A client's malformed HTTP is answered with 400. It must not be able to fill the log as well.
 log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
+# Few enough that a flood of connections cannot displace a new one before its first request is read.
+_ACCEPTS_A_TURN = 2
 _HTTP_STATUS = {Forbidden: 403, UnknownName: 404, Impossible: 409}
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -37,14 +40,17 @@ _HEADERS = {
 
 @asynccontextmanager
 async def serving(endpoints: Sequence[Endpoint], listener: socket.socket, gate: Gate) -> AsyncIterator[None]:
+    """Each socket has limits of its own, so nothing on TCP can keep the commands out."""
+    door = _Door(gate)
     app = web.Application(
-        middlewares=[_problems_as_json, _admission(gate)], client_max_size=limits.LARGEST_BODY_BYTES
+        middlewares=[_problems_as_json, door.admit], client_max_size=limits.LARGEST_BODY_BYTES
     )
     app.on_response_prepare.append(_add_headers)
     app.add_routes(page_routes())
     for endpoint in endpoints:
+        respond = door.as_stream(endpoint.respond) if isinstance(endpoint.gives, str) else endpoint.respond
         # aiohttp's own pattern would not match an empty name, nor one with a brace.
-        app.router.add_route(endpoint.method, endpoint.path.replace("}", ":[^/]*}"), endpoint.respond)
+        app.router.add_route(endpoint.method, endpoint.path.replace("}", ":[^/]*}"), respond)
     runner = web.AppRunner(
         app,
         access_log=None,
@@ -56,40 +62,75 @@ async def serving(endpoints: Sequence[Endpoint], listener: socket.socket, gate: 
     )
     await runner.setup()
     try:
-        http = cast(web.Server, runner.server)
-        with closing(await asyncio.get_running_loop().create_server(lambda: _Door(http), sock=listener)):
+        http, loop = cast(web.Server, runner.server), asyncio.get_running_loop()
+        server = await loop.create_server(
+            lambda: _Arrival(http, door), sock=listener, backlog=_ACCEPTS_A_TURN
+        )
+        listener.listen()  # asyncio gave the kernel's queue that same small length
+        with closing(server):
             yield
     finally:
         await runner.cleanup()
 
 
-class _Door(asyncio.Protocol):
-    """Hands each new connection to aiohttp, which has no limit of its own, while there is room."""
+class _Door:
+    """Applies the gate and the limits. aiohttp has no limits of its own."""
 
-    def __init__(self, http: web.Server) -> None:
-        self._http = http
+    def __init__(self, gate: Gate) -> None:
+        self._gate, self._rate = gate, limits.RateLimit()
+        self._connections, self._streams = Places(limits.MOST_CONNECTIONS), Places(limits.MOST_STREAMS)
+
+    def let_in(self, transport: asyncio.BaseTransport) -> None:
+        if displaced := self._connections.take(transport, self._gate.client(transport, {})):
+            _cut(displaced)
+
+    @web.middleware
+    async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not (transport := request.transport) or transport.is_closing():
+            raise web.HTTPRequestTimeout(text="the connection has closed")
+        # The page's files cost no more than a refusal, and a limit on them would be shared by all who ask.
+        if not is_page_file(request):
+            client = self._gate.client(transport, request.headers)
+            self._connections.take(transport, client)
+            if not self._rate.allows(client, monotonic()):
+                text = f"at most {limits.MOST_REQUESTS_A_SECOND} requests a second are answered"
+                raise web.HTTPTooManyRequests(text=text, headers={hdrs.RETRY_AFTER: "1"})
+        request[GRANT] = self._gate.admit(request)
+        return await handler(request)
+
+    def as_stream(self, handler: Handler) -> Handler:
+        async def stream(request: web.Request) -> web.StreamResponse:
+            transport = cast(asyncio.Transport, request.transport)
+            client = self._connections.holder(transport)
+            try:
+                if displaced := self._streams.take(transport, client):
+                    if self._streams.holder(displaced) == client:
+                        raise web.HTTPTooManyRequests(
+                            text=f"at most {limits.MOST_STREAMS} streams can be open"
+                        )
+                    _cut(displaced)
+                return await handler(request)
+            finally:
+                self._streams.leave(transport)
+
+        return stream
+
+
+class _Arrival(asyncio.Protocol):
+    """Shows each new connection to the door, and hands it to aiohttp."""
+
+    def __init__(self, http: web.Server, door: _Door) -> None:
+        self._http, self._door = http, door
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        if len(self._http.connections) >= limits.MOST_CONNECTIONS:
-            transport.close()
-            return
         handler = self._http()
         transport.set_protocol(handler)
         handler.connection_made(transport)
+        self._door.let_in(transport)
 
 
-def _admission(gate: Gate) -> Middleware:
-    rate = limits.RateLimit()
-
-    @web.middleware
-    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if not rate.allows(gate.client(request), monotonic()):
-            text = f"at most {limits.MOST_REQUESTS_A_SECOND} requests a second are answered"
-            raise web.HTTPTooManyRequests(text=text, headers={hdrs.RETRY_AFTER: "1"})
-        request[GRANT] = gate.admit(request)
-        return await handler(request)
-
-    return admit
+def _cut(transport: asyncio.BaseTransport) -> None:
+    cast(asyncio.Transport, transport).abort()  # closing would wait for a client that does not read
 
 
 @web.middleware

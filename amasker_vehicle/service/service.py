@@ -21,7 +21,7 @@ from ..control.openapi import with_description
 from ..control.server import serving
 from ..control.store import Store, current_boot_id
 from ..control.switchboard import Switchboard
-from ..control.tcp import Tcp, page_url
+from ..control.tcp import Tcp
 from ..control.unix_socket import control_socket
 from ..engine.controls import Controls
 from ..engine.status import seat_statuses
@@ -33,8 +33,10 @@ from .collector import Collector
 from .control_thread import ControlThread
 from .engines import Engines
 from .gaps import Gaps, GapSelector
+from .page_server import PageServer
 from .recording.api import recording_endpoint
 from .settings import Settings
+from .state_lock import state_lock
 from .vehicle_links import VehicleLink, press
 
 if TYPE_CHECKING:
@@ -64,8 +66,9 @@ def run_service(
     """
     layout = settings.layout
     with ExitStack() as stack:
-        listener = stack.enter_context(control_socket(socket))  # first, so that the state has one writer
-        web = tcp and stack.enter_context(tcp.listen())
+        listener = stack.enter_context(control_socket(socket))
+        stack.enter_context(state_lock(state))
+        page = stack.enter_context(closing(PageServer(tcp, state))) if tcp else None
         gaps = Gaps(layout.audio.period_frames / layout.audio.rate)
         thread = stack.enter_context(ControlThread(GapSelector(gaps)))
         switchboard = Switchboard(layout, Store(state, layout, current_boot_id()))
@@ -74,7 +77,7 @@ def run_service(
             from ..audio.side_pcms import WithPcms  # needs the alsa extra
 
             device = pcms = stack.enter_context(closing(WithPcms(device, layout)))
-        service = _Service(settings, state, switchboard, device, pcms, vehicle, thread, gaps)
+        service = _Service(settings, state, switchboard, device, pcms, vehicle, page, thread, gaps)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: service.audio.stop())
         if reload:
@@ -84,11 +87,8 @@ def run_service(
         recording = recording_endpoint(service.engines.record, service.status)
         thread.enter(serving(with_description([*endpoints, recording]), listener, UnixGate()))
         log.info("listening at %s", socket)
-        if tcp and web:
-            thread.enter(serving(with_description(endpoints), web, tcp.gate))
-            log.info("the page is at %s", page_url(web))
-            if on_page:
-                on_page(page_url(web))
+        if page:
+            thread.start(page.serve(with_description(endpoints), on_page))
         service.play()
 
 
@@ -101,10 +101,11 @@ class _Service:
         device: Device,
         pcms: "WithPcms | None",
         vehicle: VehicleLink,
+        page: PageServer | None,
         thread: ControlThread,
         gaps: Gaps,
     ) -> None:
-        self._live, self._pcms = device.live, pcms
+        self._live, self._pcms, self._page = device.live, pcms, page
         self._switchboard, self._vehicle, self._thread = switchboard, vehicle, thread
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
         self.engines = Engines(settings, state, self.audio, switchboard)
@@ -138,6 +139,7 @@ class _Service:
         seats = seat_statuses(layout, controls, report, health.not_playing)
         warnings = self.engines.warnings + self._switchboard.warnings
         warnings += [self._vehicle.failure] if self._vehicle.failure else []
+        warnings += [self._page.warning] if self._page and self._page.warning else []
         problems = self._pcms.problems if self._pcms else {}
         media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)
         return Status(seats, controls.muted, warnings, state_json(controls.vehicle), health, media, uplinks)

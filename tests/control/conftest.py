@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from amasker_vehicle.control.access import FULL_ACCESS
 from amasker_vehicle.control.api import CabinApi
-from amasker_vehicle.control.gates import UnixGate
+from amasker_vehicle.control.gates import TcpGate, UnixGate
 from amasker_vehicle.control.media import media_statuses, uplink_statuses
 from amasker_vehicle.control.messages import Health, Status
 from amasker_vehicle.control.openapi import with_description
@@ -54,14 +55,16 @@ class Api:
         self.switchboard = Switchboard(self.layout, Store(folder / "state", self.layout, "boot"))
         self.vehicle = VehicleState()
         self.hear()
-        tcp = Tcp.parse("0", Tokens(token_file(folder), self.layout) if tokens else None, host_names)
-        web = stack.enter_context(tcp.listen())
-        self.url, self.port, self.socket = page_url(web), web.getsockname()[1], folder / "control.sock"
+        self.token = "" if tokens else TOKENS["fleet"]  # for tests that are not about tokens
+        web = stack.enter_context(Tcp.parse("0").listen())
+        self.url, self.port = page_url(web, self.token), web.getsockname()[1]
+        self.socket = folder / "control.sock"
+        known = Tokens.load(token_file(folder), self.layout) if tokens else Tokens({self.token: FULL_ACCESS})
         listener = stack.enter_context(control_socket(self.socket))
         self.thread = stack.enter_context(ControlThread())
         endpoints = with_description(CabinApi(self.switchboard, self.status, False).endpoints())
         self.thread.enter(serving(endpoints, listener, UnixGate()))
-        self.thread.enter(serving(endpoints, web, tcp.gate))
+        self.thread.enter(serving(endpoints, web, TcpGate(known, host_names)))
 
     def hear(self, **sii_by_talker):
         names = self.layout.seat_names
@@ -83,6 +86,7 @@ class Api:
 
     def ask(self, method, route, body=None, token=None, headers=()):
         """The HTTP status and the JSON answer."""
+        token = token or self.token
         headers = dict(headers) | ({"Authorization": f"Bearer {TOKENS.get(token, token)}"} if token else {})
         content = json.dumps(body) if isinstance(body, dict) else body
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)) as connection:

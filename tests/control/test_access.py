@@ -25,7 +25,7 @@ def test_a_bare_port_is_on_loopback():
 def test_any_other_address_needs_tokens(tmp_path, typed):
     with pytest.raises(InputError, match="needs --tokens"):
         Tcp.parse(typed)  # parsing opens nothing
-    assert Tcp.parse(typed, Tokens(token_file(tmp_path), load_layout("taxi"))).port == 8080
+    assert Tcp.parse(typed, Tokens.load(token_file(tmp_path), load_layout("taxi"))).port == 8080
 
 
 @pytest.mark.parametrize("typed", ["", "http", "70000", "car.example:80"])
@@ -110,7 +110,9 @@ def test_its_own_names_are_accepted(start_api):
 
 def test_a_token_file_saved_on_windows_is_read(tmp_path):
     text = "\ufeff" + TOKEN_FILE.replace("\n", "\r\n").replace('"driver"', '"Driver"')
-    assert Tokens(token_file(tmp_path, text), load_layout("taxi")).grant(TOKENS["driver"]) == Grant("driver")
+    assert Tokens.load(token_file(tmp_path, text), load_layout("taxi")).grant(TOKENS["driver"]) == Grant(
+        "driver"
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,11 +129,11 @@ def test_a_token_file_saved_on_windows_is_read(tmp_path):
 )
 def test_a_bad_token_file_is_refused_without_showing_a_token(tmp_path, old, new, message):
     with pytest.raises(InputError, match=rf"tokens\.toml.*{message}") as refusal:
-        Tokens(token_file(tmp_path, TOKEN_FILE.replace(old, new)), load_layout("taxi"))
+        Tokens.load(token_file(tmp_path, TOKEN_FILE.replace(old, new)), load_layout("taxi"))
     assert "0123456789" not in str(refusal.value)
 
 
 def test_a_token_file_that_anybody_can_read_is_refused(tmp_path):
     token_file(tmp_path).chmod(0o644)
     with pytest.raises(InputError, match="chmod o-rwx"):
-        Tokens(tmp_path / "tokens.toml", load_layout("taxi"))
+        Tokens.load(tmp_path / "tokens.toml", load_layout("taxi"))

@@ -76,8 +76,18 @@ class Service:
 
 @pytest.fixture
 def start_service(command, cabin, calibration_file, tmp_path):
-    def start(*options, layout="pi", env=None):
-        words = [command, "run", layout, "--calibration", calibration_file, "--audio", "pipe", *options]
+    def start(*options, layout="pi", env=None, under=()):
+        words = [
+            *under,
+            command,
+            "run",
+            layout,
+            "--calibration",
+            calibration_file,
+            "--audio",
+            "pipe",
+            *options,
+        ]
         words += ["--socket", tmp_path / "control.sock", "--state", tmp_path / "state"]
         log = stack.enter_context((tmp_path / "log").open("w"))
         process = stack.enter_context(

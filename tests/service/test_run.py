@@ -42,6 +42,17 @@ def test_switches_survive_a_kill_and_sigterm_ends_it_cleanly(start_service):
     assert "Traceback" not in service.log
 
 
+def test_a_second_service_is_kept_out_of_the_state_folder(start_service, cli, calibration_file, tmp_path):
+    first = start_service()
+    first.ask("PATCH", "/v1/seats/rear_left", {"private": True})
+    saved = (tmp_path / "state/switches.json").read_bytes()
+    (tmp_path / "alias").symlink_to("state")
+    places = ["--calibration", calibration_file, "--socket", "other.sock", "--state", "alias"]
+    second = cli("run", "pi", "--audio", "pipe", *places, cwd=tmp_path)
+    assert second.returncode == 1 and "another service keeps its state in alias" in second.stderr
+    assert (tmp_path / "state/switches.json").read_bytes() == saved
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -47,11 +47,11 @@ class Service:
         log = stack.enter_context((folder / "log").open("w"))
         words += ["--socket", self.socket.name, "--state", "."]
         self.process = stack.enter_context(ending(words, folder, log.fileno()))
-        while not (found := re.search(r"127\.0\.0\.1:(\d+)/", (folder / "log").read_text())):
+        while not (found := re.search(r"127\.0\.0\.1:(\d+)/#token=(\S+)\n", (folder / "log").read_text())):
             if self.process.poll() is not None:
                 raise SystemExit((folder / "log").read_text())
             time.sleep(0.1)
-        self.port = int(found[1])
+        self.port, self.token = int(found[1]), found[2]
         self.talker = layout.seats[-1]
         self.set_private(True)
 
@@ -89,7 +89,7 @@ def ending(words: list[str], folder: Path, log: int) -> Iterator[subprocess.Pope
             child.terminate()
 
 
-async def _load(port: int, seat: str, seconds: float) -> str:
+async def _load(port: int, token: str, seat: str, seconds: float) -> str:
     events = 0
 
     async def stream() -> None:
@@ -104,9 +104,13 @@ async def _load(port: int, seat: str, seconds: float) -> str:
         else:  # a real change, which is also saved
             await (await session.patch(f"/v1/seats/{seat}", json={"focus": bool(number % 10)})).read()
 
-    async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", raise_for_status=True) as session:
+    headers = {"Authorization": f"Bearer {token}"}
+    async with aiohttp.ClientSession(
+        f"http://127.0.0.1:{port}", headers=headers, raise_for_status=True
+    ) as session:
         with socket.create_connection(("127.0.0.1", port)) as stalled:
-            stalled.sendall(b"GET /v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            request = f"GET /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n"
+            stalled.sendall(request.encode())
             streams = [asyncio.create_task(stream()) for _ in range(STREAMS - 1)]
             started_s, count = time.monotonic(), round(seconds * REQUESTS_A_SECOND)
             for number in range(count):
@@ -120,14 +124,14 @@ async def _load(port: int, seat: str, seconds: float) -> str:
     )
 
 
-def load(port: int, seat: str, seconds: float) -> str:
-    return asyncio.run(_load(port, seat, seconds))
+def load(port: int, token: str, seat: str, seconds: float) -> str:
+    return asyncio.run(_load(port, token, seat, seconds))
 
 
 @contextmanager
 def under_load(service: Service, seconds: float) -> Iterator[None]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        served = pool.submit(load, service.port, service.layout.seats[0].name, seconds)
+        served = pool.submit(load, service.port, service.token, service.layout.seats[0].name, seconds)
         yield
         print(f"  served: {served.result()}")
 

@@ -29,7 +29,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--can-log", type=Path, metavar="FILE", help="replay this in place of the CAN bus")
     parser.add_argument("--http", metavar="[ADDRESS:]PORT", help="also serve the page and the API on TCP")
     parser.add_argument(
-        "--tokens", type=Path, metavar="FILE", help="the tokens that TCP clients must present"
+        "--tokens",
+        type=Path,
+        metavar="FILE",
+        help="the tokens of TCP clients (default: one is made and printed)",
     )
     parser.add_argument(
         "--http-host", action="append", default=[], metavar="NAME", help="a host name that clients may use"
@@ -62,7 +65,7 @@ def _tcp(args: argparse.Namespace, layout: "Layout") -> "Tcp | None":
     from ...control.tokens import Tokens
 
     if args.http is not None:
-        return Tcp.parse(args.http, args.tokens and Tokens(args.tokens, layout), args.http_host)
+        return Tcp.parse(args.http, args.tokens and Tokens.load(args.tokens, layout), args.http_host)
     if args.tokens or args.http_host:
         raise InputError("--tokens and --http-host apply to TCP, so they need --http")
     return None
