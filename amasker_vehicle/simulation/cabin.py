@@ -1,41 +1,29 @@
 """The acoustics of a car that is built round a layout."""
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..calibration.model import Calibration
 from ..hearing.levels import pascals
 from ..layout.model import Layout
+from .bodies import scattered, scatterer
+from .interior import USUAL_INTERIOR, Interior
+from .pose import AHEAD, Head, Pose
 from .room import Point, Room
 
 FULL_SCALE_DB_SPL = 112.0  # of the simulated microphones, unless the layout gives its own
 
-_FORWARD, _LEFT, _UP = np.eye(3)
-_MOUTH_REAR_DB = -np.array([2, 3, 5, 7, 11, 16, 21.0])
-_EAR_REAR_DB = -np.array([0.5, 1.5, 3, 6, 10, 14, 18])
-_HEAD_SHAPE = 1.6  # sound bends round a head, so its side has only a third of the shadow at its back
 _CONE_REAR_DB = -np.array([3, 5, 8, 11, 15, 20, 24.0])
-_HALF_HEAD_M = 0.08
 _HEADREST_REACH_M = 0.35
 # The low cut in Hz, and the level 1 m ahead in dB SPL for playback whose RMS is 1.0.
 _HEADREST = (160.0, 90.0)
 _DOOR = (70.0, 100.0)
-
-
-@dataclass(frozen=True)
-class Pose:
-    turn_deg: float = 0.0  # to the left
-    lean_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
-
-    @classmethod
-    def random(cls, rng: np.random.Generator) -> "Pose":
-        """How somebody may sit for one turn of a conversation."""
-        return cls(rng.uniform(-45, 45), (rng.uniform(0, 0.08), rng.uniform(-0.05, 0.05), 0.0))
-
-
-AHEAD = Pose()
+_VOICE_LOW_CUT_HZ = 70.0
+# The room that a passenger takes round their head: ahead, behind, to either side, above and below.
+_LEGS_M, _BACK_M, _SHOULDER_M, _ABOVE_M, _BELOW_M = 0.95, 0.45, 0.33, 0.22, 0.85
 
 
 @dataclass(frozen=True)
@@ -57,22 +45,39 @@ class Received:
         return ears.reshape(*ears.shape[:-2], -1, 2, ears.shape[-1])
 
 
+@dataclass(frozen=True)
+class _Cone:
+    point: Point
+    low_cut_hz: float
+    full_scale_pa: float
+
+
+@dataclass(frozen=True)
+class _Passenger:
+    """One passenger's part in the loudspeakers' paths, as (loudspeaker, receiver, tap)."""
+
+    ears: np.ndarray
+    echo: np.ndarray  # off their head, to the microphones
+
+
 class Cabin:
     """The seed draws the box's size, its trim and the parts' tolerances. A rate defaults to the layout's."""
 
-    def __init__(self, layout: Layout, seed: int = 0) -> None:
+    def __init__(self, layout: Layout, seed: int = 0, interior: Interior = USUAL_INTERIOR) -> None:
         rng = np.random.default_rng(seed)
         self.layout = layout
         self.seed = seed
+        self.interior = interior
+        self.poses: Mapping[str, Pose] = {}  # whoever is left out sits upright
         self.full_scale_db_spl = layout.audio.microphone_full_scale_db_spl or FULL_SCALE_DB_SPL
-        self.heads_m = np.array([seat.head for seat in layout.seats])
+        self.heads_m = np.array([seat.head for seat in layout.seats])  # upright
         self.microphones_m = np.array([microphone.position for microphone in layout.microphones])
         self.loudspeakers_m = np.array([loudspeaker.position for loudspeaker in layout.loudspeakers])
-        self._room = Room.box(*self._fit_box(rng), rng)
+        self._room = Room.box(*self._fit_box(rng), interior.reverberation, rng)
         self._loudspeaker_db = rng.uniform(-1.5, 1.5, len(self.loudspeakers_m))
         self.receiver_gains = np.ones((len(self.microphones_m) + 2 * len(self.heads_m), 1), np.float32)
         self.receiver_gains[: len(self.microphones_m), 0] += rng.uniform(-0.08, 0.08, len(self.microphones_m))
-        self._loudspeaker_paths: dict[int, Received] = {}
+        self._forget_paths()
 
     def occupied(self, amount: float = 1.0) -> "Cabin":
         """This cabin with people in it: the same direct sound, and somewhat different reflections."""
@@ -90,42 +95,91 @@ class Cabin:
         cabin.loudspeakers_m[on_headrest, 0] += forward_m
         return cabin
 
-    def mouth_paths(self, seat: str, pose: Pose = AHEAD, rate_hz: int | None = None) -> Received:
-        """Pascals for each pascal of speech at 1 m. The pose moves the mouth alone, and no ears."""
-        turn = np.radians(pose.turn_deg)
-        facing = np.cos(turn) * _FORWARD + np.sin(turn) * _LEFT
-        head_m = self.heads_m[self.layout.seat_names.index(seat)] + pose.lean_m
-        mouth = Point(head_m + 0.09 * facing - 0.05 * _UP, facing, _MOUTH_REAR_DB, _HEAD_SHAPE)
-        return self.received(self._paths(mouth, 70.0, rate_hz))
+    def posed(self, poses: Mapping[str, Pose]) -> "Cabin":
+        """This cabin with people sitting so. That moves their mouths and ears, and changes the echo."""
+        cabin = copy.copy(self)
+        cabin.poses, cabin._loudspeaker_paths = dict(poses), {}
+        return cabin
+
+    def opened(self, share: float) -> "Cabin":
+        """This cabin with that share of its partition open."""
+        if self.interior.partition is None:
+            raise ValueError("this cabin has no partition")
+        cabin = self._copy()
+        cabin.interior = replace(self.interior, partition=replace(self.interior.partition, open=share))
+        return cabin
+
+    def head(self, seat: str, pose: Pose | None = None) -> Head:
+        """By default, as its owner sits in this cabin."""
+        index = self.layout.seat_names.index(seat)
+        head = Head.of(self.layout.seats[index], self.heads_m[index], pose or self.poses.get(seat, AHEAD))
+        if partition := self.interior.partition:
+            return replace(head, centre_m=partition.stop(head.centre_m, self.heads_m[index]))
+        return head
+
+    def mouth_paths(self, seat: str, pose: Pose | None = None, rate_hz: int | None = None) -> Received:
+        """Pascals for each pascal of speech at 1 m. A pose that is given here moves the mouth alone."""
+        return self._paths_to_all(self.head(seat, pose).mouth, rate_hz)
 
     def paths_from(self, position_m: tuple[float, float, float], rate_hz: int | None = None) -> Received:
         """Pascals for each pascal at 1 m from a source that sounds alike in every direction."""
-        return self.received(self._paths(_all_round(np.array(position_m)), 70.0, rate_hz))
+        return self._paths_to_all(Point.all_round(np.array(position_m)), rate_hz)
 
     def loudspeaker_paths(self, rate_hz: int | None = None) -> Received:
         """(loudspeaker, receiver, tap): pascals for each unit of playback."""
         rate_hz = rate_hz or self.layout.audio.rate
+        if rate_hz not in self._upright_paths:
+            each_path = [self._loudspeaker_path(index, rate_hz) for index in range(len(self.loudspeakers_m))]
+            self._upright_paths[rate_hz] = np.array(each_path, np.float32)
         if rate_hz not in self._loudspeaker_paths:
-            paths = [self._loudspeaker_path(index, rate_hz) for index in range(len(self.loudspeakers_m))]
-            self._loudspeaker_paths[rate_hz] = self.received(np.array(paths, np.float32))
+            upright_paths = self._upright_paths[rate_hz]
+            paths = self.received(upright_paths.copy() if self.poses else upright_paths)
+            for index, seat in enumerate(self.layout.seat_names):
+                if (pose := self.poses.get(seat, AHEAD)) != AHEAD:
+                    moved, upright = (self._passenger(seat, each, rate_hz) for each in (pose, AHEAD))
+                    paths.ears[:, index] = moved.ears
+                    # An upright head is already among the cabin's reflections.
+                    paths.microphones[:] += moved.echo - upright.echo
+            self._loudspeaker_paths[rate_hz] = paths
         return self._loudspeaker_paths[rate_hz]
 
-    def receivers(self) -> list[Point]:
-        ears = [
-            Point(head_m + side * _HALF_HEAD_M * _LEFT, side * _LEFT, _EAR_REAR_DB, _HEAD_SHAPE)
-            for head_m in self.heads_m
-            for side in (1, -1)
-        ]
-        return [*map(_all_round, self.microphones_m), *ears]
+    def receivers(self, pose: Pose | None = None) -> list[Point]:
+        """With everybody in this pose, or else each in their own."""
+        direct = 10 ** (self.interior.direct_db / 20)
+        ears = [ear for seat in self.layout.seat_names for ear in self.head(seat, pose).ears]
+        return [*(Point.all_round(position_m, direct) for position_m in self.microphones_m), *ears]
 
     def received(self, everywhere: np.ndarray) -> Received:
         return Received(everywhere, len(self.microphones_m))
 
-    def _paths(self, source: Point, low_cut_hz: float, rate_hz: int | None) -> np.ndarray:
-        rate_hz = rate_hz or self.layout.audio.rate
-        return self._room.paths(source, self.receivers(), low_cut_hz, rate_hz) * self.receiver_gains
+    def _paths_to_all(self, source: Point, rate_hz: int | None) -> Received:
+        paths = self._paths(source, self.receivers(), _VOICE_LOW_CUT_HZ, rate_hz or self.layout.audio.rate)
+        return self.received(paths * self.receiver_gains)
+
+    def _paths(self, source: Point, receivers: list[Point], low_cut_hz: float, rate_hz: int) -> np.ndarray:
+        if not (partition := self.interior.partition):
+            return self._room.paths(source, receivers, low_cut_hz, rate_hz)
+        beyond = [(self._room.filtered(partition.passes), source)]
+        beside = [(self._room, source), (self._room.filtered(partition.reflects), partition.image(source))]
+        return np.vstack(
+            [
+                sum(
+                    room.paths(image, [receiver], low_cut_hz, rate_hz)
+                    for room, image in (
+                        beyond if partition.separates(source.position, receiver.position) else beside
+                    )
+                )
+                for receiver in receivers
+            ]
+        )
 
     def _loudspeaker_path(self, index: int, rate_hz: int) -> np.ndarray:
+        """With everybody upright."""
+        cone = self._cone(index)
+        paths = self._paths(cone.point, self.receivers(AHEAD), cone.low_cut_hz, rate_hz)
+        return paths * self.receiver_gains * cone.full_scale_pa
+
+    def _cone(self, index: int) -> _Cone:
         # Its kind and its aim come from the layout, so sliding a seat changes neither.
         fitted = self.layout.loudspeakers[index]
         to_heads_m = np.array([s.head for s in self.layout.seats if s.name in fitted.seats]) - fitted.position
@@ -133,27 +187,55 @@ class Cabin:
         low_cut_hz, db_spl = (
             _HEADREST if np.linalg.norm(to_heads_m, axis=1).min() < _HEADREST_REACH_M else _DOOR
         )
-        cone = Point(self.loudspeakers_m[index], aim_m if aim_m.any() else _FORWARD, _CONE_REAR_DB)
-        return self._paths(cone, low_cut_hz, rate_hz) * pascals(db_spl + self._loudspeaker_db[index])
+        point = Point(self.loudspeakers_m[index], aim_m if aim_m.any() else np.eye(3)[0], _CONE_REAR_DB)
+        return _Cone(point, low_cut_hz, pascals(db_spl + self._loudspeaker_db[index]))
+
+    def _passenger(self, seat: str, pose: Pose, rate_hz: int) -> _Passenger:
+        """A seat's upright and latest poses are kept, so that one person's move costs only their share."""
+        key = seat, pose == AHEAD, rate_hz
+        if key not in self._passengers or self._passengers[key][0] != pose:
+            head, cones = self.head(seat, pose), [self._cone(i) for i in range(len(self.loudspeakers_m))]
+            ears = np.array([self._paths(cone.point, head.ears, cone.low_cut_hz, rate_hz) for cone in cones])
+            scale_pa = np.array([cone.full_scale_pa for cone in cones], np.float32)[:, None, None]
+            echo = self._echo_off(head, cones, rate_hz)
+            self._passengers[key] = pose, _Passenger(ears * scale_pa, echo * scale_pa)
+        return self._passengers[key][1]
+
+    def _echo_off(self, head: Head, cones: list[_Cone], rate_hz: int) -> np.ndarray:
+        sphere, microphones = scatterer(head), self.receivers()[: len(self.microphones_m)]
+        onward = self._paths(sphere, microphones, _VOICE_LOW_CUT_HZ, rate_hz)
+        echo = scattered(sphere.position, [cone.point for cone in cones], onward, rate_hz)
+        if partition := self.interior.partition:
+            beyond = [partition.separates(place_m, sphere.position) for place_m in self.loudspeakers_m]
+            echo[beyond] *= partition.passes.mean()
+        return echo
 
     def _fit_box(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The corner and size of a box with room for every passenger, and every part just inside."""
+        ahead = np.array([seat.ahead for seat in self.layout.seats])
+        around_m = _SHOULDER_M * np.abs([seat.left for seat in self.layout.seats])
+        passengers_m = [
+            self.heads_m + (reach_m * ahead + side * around_m + (0, 0, up_m))
+            for reach_m, up_m in ((_LEGS_M, -_BELOW_M), (-_BACK_M, _ABOVE_M))
+            for side in (1, -1)
+        ]
         parts_m = np.vstack([self.microphones_m, self.loudspeakers_m])
-        low_m = np.minimum(self.heads_m.min(0) - (0.45, 0.33, 0.85), parts_m.min(0) - 0.02)
-        high_m = np.maximum(self.heads_m.max(0) + np.array([0.95, 0.33, 0.22]), parts_m.max(0) + 0.02)
-        low_m -= rng.uniform(0, (0.15, 0.05, 0.08))
-        high_m += rng.uniform(0, (0.2, 0.05, 0.03))
+        inside_m = np.vstack([*passengers_m, parts_m - 0.02, parts_m + 0.02])
+        low_m = inside_m.min(0) - rng.uniform(0, (0.15, 0.05, 0.08))
+        high_m = inside_m.max(0) + rng.uniform(0, (0.2, 0.05, 0.03))
         return low_m, high_m - low_m
 
     def _copy(self) -> "Cabin":
         cabin = copy.copy(self)
         cabin.heads_m, cabin.loudspeakers_m = self.heads_m.copy(), self.loudspeakers_m.copy()
-        cabin._loudspeaker_paths = {}
+        cabin._forget_paths()
         return cabin
 
-
-def _all_round(position_m: np.ndarray) -> Point:
-    return Point(position_m, _FORWARD, np.zeros_like(_EAR_REAR_DB))
+    def _forget_paths(self) -> None:
+        """All are by rate. Cabins that differ only in their poses share the first two."""
+        self._upright_paths: dict[int, np.ndarray] = {}
+        self._passengers: dict[tuple[str, bool, int], tuple[Pose, _Passenger]] = {}
+        self._loudspeaker_paths: dict[int, Received] = {}
 
 
 def usual_loop_delay_frames(layout: Layout) -> int:

@@ -1,15 +1,20 @@
 """The closed loop: a sound card whose microphones hear its loudspeakers, the talkers and the road."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..hearing.levels import pascals
-from .cabin import AHEAD, Cabin, Pose, Received, usual_loop_delay_frames
-from .convolver import PeriodConvolver
+from .cabin import Cabin, Received, usual_loop_delay_frames
+from .convolver import Crossfader, PeriodConvolver
+from .movement import Movement
+from .pose import Pose
 from .road import RoadNoise
+from .room import PATH_S
 from .sounds import Sound
+from .weather import FAIR
 
 _HISS_DB_SPL = 30.0
 _LONGEST_DELAY_S = 1
@@ -28,6 +33,13 @@ class Heard:
     def total(self) -> Received:
         first, *others = (part.everywhere for part in (*self.speech.values(), self.playback, self.noise))
         return Received(sum(others, first), self.noise.microphone_count)
+
+
+@dataclass(frozen=True)
+class _Source:
+    talker: str | None  # None for all that is not speech
+    sound: Sound
+    paths_in: Callable[[Cabin], Received]
 
 
 class SimulatedCar:
@@ -52,6 +64,9 @@ class SimulatedCar:
         layout = cabin.layout
         self.speed_kph = speed_kph
         self.window_open = 0.0  # 0 to 1
+        self.weather = FAIR
+        self.movement: Movement | None = None
+        self.partition_open: float | None = None  # 0 to 1; None leaves it as the cabin has it
         self.loop_delay_frames = loop_delay_frames or usual_loop_delay_frames(layout)
         self.amplifier_gain_db: float | np.ndarray = 0.0  # for all loudspeakers, or for each
         self.capture_order = list(range(layout.audio.capture_channels))  # the socket behind each channel
@@ -64,13 +79,18 @@ class SimulatedCar:
         self._frames = 0
         self._rng = np.random.default_rng([seed, 4])
         self._road = RoadNoise(cabin, speed_kph, seed)
-        self._sounds: list[tuple[str | None, Sound]] = []
+        self._sources: list[_Source] = []
         self._played = np.zeros((_LONGEST_DELAY_S * layout.audio.rate, len(layout.loudspeakers)), np.float32)
         self._microphone_sockets = np.array([microphone.channel for microphone in layout.microphones])
         self._loudspeaker_sockets = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._cabin = cabin
-        self._loudspeakers = PeriodConvolver(cabin.loudspeaker_paths().everywhere, layout.audio.period_frames)
-        self._fading: list[tuple[int, PeriodConvolver]] = []
+        self._loudspeakers = Crossfader(
+            partial(PeriodConvolver, period_frames=layout.audio.period_frames),
+            cabin.loudspeaker_paths().everywhere,
+        )
+        # Paths follow people in steps, each faded into the next. A Sound can change once in this time.
+        self._step_frames = round(PATH_S * layout.audio.rate)
+        self._next_step = 0
 
     @property
     def time_s(self) -> float:
@@ -82,30 +102,37 @@ class SimulatedCar:
         return self._cabin
 
     def change_cabin(self, cabin: Cabin) -> None:
-        """Slide a seat or let people in, at once. Sound that has left its source keeps its old paths."""
-        paths = cabin.loudspeaker_paths().everywhere
-        self._fading.append((self._frames + paths.shape[-1], self._loudspeakers))
-        self._cabin, self._loudspeakers = cabin, PeriodConvolver(paths, self._layout.audio.period_frames)
+        """Slide a seat or let people in, at once. A sound that has begun keeps its old paths."""
+        self._cabin = cabin
+        self._loudspeakers.change(cabin.loudspeaker_paths().everywhere)
 
-    def say(self, seat: str, speech_pa: np.ndarray, pose: Pose = AHEAD) -> None:
-        """Start speech now. It is given in pascals at 1 m, at the card's rate."""
-        self._sounds.append((seat, Sound(speech_pa, self._cabin.mouth_paths(seat, pose).everywhere)))
+    def say(self, seat: str, speech_pa: np.ndarray, pose: Pose | None = None) -> None:
+        """Start speech now. It is given in pascals at 1 m, at the card's rate.
+
+        `pose` places the mouth of somebody whom neither the cabin nor the movement has given one.
+        """
+        self._start(seat, speech_pa, lambda cabin: cabin.mouth_paths(seat, cabin.poses.get(seat, pose)))
+
+    def vocalise(self, seat: str, sound_pa: np.ndarray) -> None:
+        """Start a laugh, a cry or anything else from a mouth that does not count as speech."""
+        self._start(None, sound_pa, lambda cabin: cabin.mouth_paths(seat))
 
     def add_sound(self, sound_pa: np.ndarray, position_m: tuple[float, float, float] | None = None) -> None:
         """Start any other sound now, given like speech. By default it comes from under the windscreen."""
         heads_m = self._cabin.heads_m
         x, y, z = np.array([heads_m[:, 0].max(), *heads_m[:, 1:].mean(0)]) + _DASHBOARD_M
-        self._sounds.append(
-            (None, Sound(sound_pa, self._cabin.paths_from(position_m or (x, y, z)).everywhere))
-        )
+        self._start(None, sound_pa, lambda cabin: cabin.paths_from(position_m or (x, y, z)))
 
     def read(self) -> np.ndarray:
         frames = self._layout.audio.period_frames
-        self._road.speed_kph, self._road.window_open = self.speed_kph, self.window_open
-        parts: dict[str | None, np.ndarray] = {None: self._road.take(frames).everywhere}
-        for seat, sound in self._sounds:
-            parts[seat] = sound.take(frames) + parts.get(seat, 0)
-        self._sounds = [(seat, sound) for seat, sound in self._sounds if not sound.ended]
+        if self._frames >= self._next_step:
+            self._step()
+        road = self._road
+        road.speed_kph, road.window_open, road.weather = self.speed_kph, self.window_open, self.weather
+        parts: dict[str | None, np.ndarray] = {None: road.take(frames).everywhere}
+        for source in self._sources:
+            parts[source.talker] = source.sound.take(frames) + parts.get(source.talker, 0)
+        self._sources = [source for source in self._sources if not source.sound.ended]
         received = self._cabin.received
         speech = {seat: received(part) for seat, part in parts.items() if seat is not None}
         self.heard = Heard(speech, received(self._playback_pa(frames)), received(parts[None]))
@@ -120,16 +147,28 @@ class SimulatedCar:
     def close(self) -> None:
         """Nothing is held open."""
 
+    def _start(self, talker: str | None, sound_pa: np.ndarray, paths_in: Callable[[Cabin], Received]) -> None:
+        self._sources.append(_Source(talker, Sound(sound_pa, paths_in(self._cabin).everywhere), paths_in))
+
+    def _step(self) -> None:
+        """Let the cabin catch up with its people and its partition."""
+        self._next_step = self._frames + self._step_frames
+        cabin, partition = self._cabin, self._cabin.interior.partition
+        if self.partition_open is not None and self.partition_open != (partition and partition.open):
+            cabin = cabin.opened(self.partition_open)
+        if self.movement and (poses := {**cabin.poses, **self.movement.at(self.time_s)}) != cabin.poses:
+            cabin = cabin.posed(poses)
+        if cabin is not self._cabin:
+            self._cabin = cabin
+            self._loudspeakers.change(cabin.loudspeaker_paths().everywhere, self._step_frames)
+            for source in self._sources:
+                source.sound.move(source.paths_in(cabin).everywhere)
+
     def _playback_pa(self, frames: int) -> np.ndarray:
         if not frames <= self.loop_delay_frames <= len(self._played):
             raise ValueError(f"the loop delay must be from one period to {_LONGEST_DELAY_S} s")
         due = np.arange(self._frames, self._frames + frames) - self.loop_delay_frames
-        cones = self._played.take(due, axis=0, mode="wrap").T
-        sound_pa = self._loudspeakers.process(cones)
-        self._fading = [(end, old) for end, old in self._fading if self._frames < end]
-        for _, old in self._fading:
-            sound_pa += old.process(np.zeros_like(cones))
-        return sound_pa
+        return self._loudspeakers.process(self._played.take(due, axis=0, mode="wrap").T)
 
     def _capture(self, sound: Received) -> np.ndarray:
         shape = self._layout.audio.capture_channels, self._layout.audio.period_frames

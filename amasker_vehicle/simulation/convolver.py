@@ -1,5 +1,7 @@
 """Sends streams through many paths at once, a block at a time and with no added delay."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.fft
 
@@ -53,4 +55,35 @@ class PeriodConvolver:
         self._frame = span.stop % self._gathered.shape[1]
         if self._frame == 0:
             self._due = self._tail.process(self._gathered)
+        return sound
+
+
+class Crossfader:
+    """A convolver whose paths can change. Sound that has left its source keeps its old ones."""
+
+    def __init__(
+        self, convolver: Callable[[np.ndarray], Convolver | PeriodConvolver], paths: np.ndarray
+    ) -> None:
+        self._convolver, self._current = convolver, convolver(paths)
+        self._ringing: list[tuple[int, Convolver | PeriodConvolver]] = []  # each with its last frame
+        self._fade = np.zeros(0, np.float32)  # what is still to come of the previous paths' share
+        self._frames = 0
+
+    def change(self, paths: np.ndarray, fade_frames: int = 0) -> None:
+        self._ringing.append((self._frames + fade_frames + paths.shape[-1], self._current))
+        self._current = self._convolver(paths)
+        self._fade = np.linspace(1, 0, fade_frames, endpoint=False, dtype=np.float32)
+
+    def process(self, block: np.ndarray) -> np.ndarray:
+        """(source, frame) to (receiver, frame)"""
+        self._ringing = [(end, old) for end, old in self._ringing if self._frames < end]
+        self._frames += block.shape[1]
+        if not self._ringing:
+            return self._current.process(block)
+        fade, self._fade = np.split(self._fade, [block.shape[1]])
+        leaving = np.zeros_like(block)
+        leaving[:, : len(fade)] = block[:, : len(fade)] * fade
+        sound = self._current.process(block - leaving) + self._ringing[-1][1].process(leaving)
+        for _, old in self._ringing[:-1]:
+            sound += old.process(np.zeros_like(block))
         return sound

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..layout.model import Layout
-from .cabin import AHEAD, Cabin, Pose
+from .cabin import Cabin
 from .car import SimulatedCar
+from .pose import Pose
 from .script import Turn, conversation
 from .speech import raised_by_db
 
@@ -35,7 +36,7 @@ class PacedCar(TalkingCar):
 
     _started_s = -np.inf
 
-    def say(self, seat: str, speech_pa: np.ndarray, pose: Pose = AHEAD) -> None:
+    def say(self, seat: str, speech_pa: np.ndarray, pose: Pose | None = None) -> None:
         super().say(seat, speech_pa * 10 ** (raised_by_db(self.speed_kph) / 20), pose)
 
     def read(self) -> np.ndarray:

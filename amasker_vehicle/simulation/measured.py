@@ -8,7 +8,9 @@ from ..errors import InputError
 from ..hearing.bands import band_gains
 from ..hearing.sii import IMPORTANCE
 from ..layout.model import Layout
-from .cabin import AHEAD, Cabin, Pose, Received
+from .cabin import Cabin, Received
+from .interior import USUAL_INTERIOR, Interior
+from .pose import AHEAD, Pose
 from .responses import Response, Source
 from .room import PATH_S
 
@@ -21,8 +23,14 @@ _FURTHEST_FROM_MODEL_DB = 30
 class MeasuredCabin(Cabin):
     """Only at the card's rate. A measured mouth keeps one pose."""
 
-    def __init__(self, layout: Layout, responses: Sequence[Response], seed: int = 0) -> None:
-        super().__init__(layout, seed)
+    def __init__(
+        self,
+        layout: Layout,
+        responses: Sequence[Response],
+        seed: int = 0,
+        interior: Interior = USUAL_INTERIOR,
+    ) -> None:
+        super().__init__(layout, seed, interior)
         self._measured: dict[Source, dict[int, np.ndarray]] = {}
         self._empty: dict[Source, np.ndarray] = {}
         for response in responses:
@@ -36,7 +44,7 @@ class MeasuredCabin(Cabin):
             fitted = _fitted(response, self._empty[source][response.receivers], layout.audio.rate)
             self._measured.setdefault(source, {}).update(zip(response.receivers, fitted, strict=True))
 
-    def mouth_paths(self, seat: str, pose: Pose = AHEAD, rate_hz: int | None = None) -> Received:
+    def mouth_paths(self, seat: str, pose: Pose | None = None, rate_hz: int | None = None) -> Received:
         modelled = super().mouth_paths(seat, AHEAD if seat in self._measured else pose, rate_hz)
         return self.received(self._replaced(seat, modelled.everywhere))
 

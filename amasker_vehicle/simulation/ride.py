@@ -15,8 +15,10 @@ from ..layout.model import Layout
 from .cabin import Cabin
 from .car import Heard, SimulatedCar
 from .device import TalkingCar
+from .movement import Movement
 from .recording import Moment, Recording
 from .script import Turn
+from .weather import FAIR, Weather
 
 REPORT_S = 0.05
 JOB_S = 0.05  # a job's result comes this long after it was handed out
@@ -44,6 +46,8 @@ class Scene:
     speed_kph: float | Callable[[float], float] = 0.0
     events: Sequence[Event] = ()
     seed: int = 0
+    movement: Movement | None = None
+    weather: Weather = FAIR
 
 
 class Recorder(Protocol):
@@ -85,7 +89,10 @@ def ride_into(
     period_s = period_frames / layout.audio.rate
     given_controls, speed = scene.controls or Controls.from_layout(layout), scene.speed_kph
     turns = sorted(scene.turns, key=attrgetter("start_s"))
+    if scene.movement:
+        cabin = cabin.posed({**cabin.poses, **scene.movement.at(0)})
     car = TalkingCar(cabin, turns, speed(0) if callable(speed) else speed, scene.seed)
+    car.movement, car.weather = scene.movement, scene.weather
     events = deque(sorted(scene.events, key=itemgetter(0)))
     periods, report_periods, job_periods = (_periods(layout, s) for s in (scene.seconds, report_s, JOB_S))
     results: dict[int, list[object]] = {}  # by the period that gets them

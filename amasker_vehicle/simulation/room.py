@@ -1,6 +1,7 @@
 """A box's reflections, found by pyroomacoustics, and the impulse responses that they make."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pyroomacoustics
@@ -32,6 +33,11 @@ class Point:
     facing: np.ndarray
     rear_db: np.ndarray  # by octave
     shape: float = 1.0  # above 1, more of the fall comes past the sides
+    direct: float = 1.0  # a receiver's gain for the direct sound alone
+
+    @classmethod
+    def all_round(cls, position_m: np.ndarray, direct: float = 1.0) -> "Point":
+        return cls(position_m, np.eye(3)[0], np.zeros(len(OCTAVES_HZ)), direct=direct)
 
     def gains(self, directions: np.ndarray) -> np.ndarray:
         """(octave, direction) for (3, direction) unit vectors."""
@@ -50,8 +56,12 @@ class Room:
     reflected: np.ndarray  # image; false for the direct sound
 
     @classmethod
-    def box(cls, corner_m: np.ndarray, size_m: np.ndarray, rng: np.random.Generator) -> "Room":
-        decay = _BOX_DECAY * 0.161 * _SEDAN_VOLUME_PER_SURFACE_M / (REVERBERATION_S * rng.uniform(0.9, 1.1))
+    def box(
+        cls, corner_m: np.ndarray, size_m: np.ndarray, reverberation: float, rng: np.random.Generator
+    ) -> "Room":
+        """`reverberation` scales the trim's time."""
+        ring_s = REVERBERATION_S * reverberation * rng.uniform(0.9, 1.1)
+        decay = _BOX_DECAY * 0.161 * _SEDAN_VOLUME_PER_SURFACE_M / ring_s
         walls = {
             wall: pyroomacoustics.Material(
                 {"coeffs": 1 - np.exp(-decay * share * rng.uniform(0.85, 1.15)), "center_freqs": OCTAVES_HZ}
@@ -79,17 +89,16 @@ class Room:
         moves_m = 0.005 * amount * self.reflected * rng.standard_normal(self.offsets_m.shape)
         return replace(self, gains=self.gains * losses.astype(np.float32), offsets_m=self.offsets_m + moves_m)
 
+    def filtered(self, gains: np.ndarray) -> "Room":
+        """With a gain for each octave on every arrival."""
+        return replace(self, gains=self.gains * gains[:, None].astype(np.float32))
+
     def paths(self, source: Point, receivers: list[Point], low_cut_hz: float, rate_hz: int) -> np.ndarray:
         """(receiver, tap): pascals for each pascal that the source makes 1 m ahead in the open."""
         points = round(_SPAN_S * rate_hz)
-        hz = np.fft.rfftfreq(points, 1 / rate_hz)
-        octave = np.log2(hz.clip(OCTAVES_HZ[0], OCTAVES_HZ[-1]) / OCTAVES_HZ[:, None])
-        s = 1j * hz / low_cut_hz
-        colour = s**2 / (s**2 + np.sqrt(2) * s + 1)
-        colour *= np.sin(np.pi / 2 * (10 * (1 - hz / hz[-1])).clip(0, 1))  # the converters' filter
-        filters = (np.cos(np.pi / 2 * octave.clip(-1, 1)) ** 2 * colour).astype(np.complex64)
+        filters = _octave_filters(points, rate_hz, low_cut_hz)
         spectra = [
-            (scipy.fft.rfft(self._arrivals(source, receiver))[:, : len(hz)] * filters).sum(0)
+            (scipy.fft.rfft(self._arrivals(source, receiver))[:, : filters.shape[1]] * filters).sum(0)
             for receiver in receivers
         ]
         return scipy.fft.irfft(np.array(spectra), points)[:, : round(PATH_S * rate_hz)]
@@ -100,6 +109,7 @@ class Room:
         distance_m = np.sqrt((towards**2).sum(0)).clip(_CLOSEST_M)
         towards /= distance_m
         gains = self.gains * source.gains(-towards * self.mirrors) * receiver.gains(towards)
+        gains[:, ~self.reflected] *= receiver.direct
         arrival_s = distance_m / SOUND_SPEED_M_PER_S + _LEAD_S
         gains *= (arrival_s < PATH_S) / distance_m
         late, step = np.modf(arrival_s.clip(0, PATH_S) * _GRID_HZ)
@@ -108,3 +118,21 @@ class Room:
         np.add.at(grid.ravel(), cells, (gains * (1 - late).astype(np.float32)).ravel())
         np.add.at(grid.ravel(), cells + 1, (gains * late.astype(np.float32)).ravel())
         return grid
+
+
+@cache
+def octave_shares(points: int, rate_hz: int) -> np.ndarray:
+    """(octave, bin). Each bin's shares add up to 1."""
+    hz = np.fft.rfftfreq(points, 1 / rate_hz)
+    octave = np.log2(hz.clip(OCTAVES_HZ[0], OCTAVES_HZ[-1]) / OCTAVES_HZ[:, None])
+    return np.cos(np.pi / 2 * octave.clip(-1, 1)) ** 2
+
+
+@cache
+def _octave_filters(points: int, rate_hz: int, low_cut_hz: float) -> np.ndarray:
+    """(octave, bin). Together they make a source's low cut and the converters' filter."""
+    hz = np.fft.rfftfreq(points, 1 / rate_hz)
+    s = 1j * hz / low_cut_hz
+    colour = s**2 / (s**2 + np.sqrt(2) * s + 1)
+    colour *= np.sin(np.pi / 2 * (10 * (1 - hz / hz[-1])).clip(0, 1))
+    return (octave_shares(points, rate_hz) * colour).astype(np.complex64)

@@ -2,16 +2,17 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from .cabin import AHEAD, Pose
+from .pose import AHEAD, Pose
 from .speech import LONGEST_S, NORMAL_DBA, find_voices, read_speech
 
 PAUSES_S = (0.3, 0.9)
+REMARK_S, REMARK_PAUSES_S, REMARK_SPREAD_DB = 1.0, (2.0, 4.0), 12.0
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Turn:
     start_s: float
     clip: Path
     dba: float = NORMAL_DBA  # at 1 m
-    pose: Pose = AHEAD
+    pose: Pose = AHEAD  # of the mouth, unless the cabin or a movement poses this seat
     longest_s: float = LONGEST_S
 
     def speech_pa(self, rate_hz: int) -> np.ndarray:
@@ -38,6 +39,7 @@ def conversation(
     start_s: float = 1.0,
     dba: float = NORMAL_DBA,
     longest_s: float = 8.0,
+    pauses_s: tuple[float, float] = PAUSES_S,
     seed: int = 0,
 ) -> Iterator[Turn]:
     """The seats speak in turn for ever, each in one voice, with a short pause and a new pose each time."""
@@ -47,4 +49,17 @@ def conversation(
     for index, seat in itertools.cycle(enumerate(seats, seed)):
         turn = Turn(seat, start_s, next(by_voice[index % len(voices)]), dba, Pose.random(rng), longest_s)
         yield turn
-        start_s = turn.end_s + rng.uniform(*PAUSES_S)
+        start_s = turn.end_s + rng.uniform(*pauses_s)
+
+
+def remarks(
+    seats: Sequence[str],
+    voices: Sequence[Sequence[Path]] | None = None,
+    *,
+    dba: float = NORMAL_DBA,
+    seed: int = 0,
+) -> Iterator[Turn]:
+    """A few words after each silence, muttered or called out."""
+    rng = np.random.default_rng([seed, 5])
+    for turn in conversation(seats, voices, longest_s=REMARK_S, pauses_s=REMARK_PAUSES_S, seed=seed):
+        yield replace(turn, dba=dba + REMARK_SPREAD_DB * rng.uniform(-0.5, 0.5))

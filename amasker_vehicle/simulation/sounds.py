@@ -1,9 +1,14 @@
 """A sound on its way through the cabin."""
 
+from functools import partial
+
 import numpy as np
 import scipy.fft
 
-from .convolver import Convolver
+from ..hearing.levels import dba
+from .convolver import Convolver, Crossfader
+
+_FADE_S = 0.005
 
 
 def padded_for_fft(sound: np.ndarray) -> np.ndarray:
@@ -14,12 +19,19 @@ def padded_for_fft(sound: np.ndarray) -> np.ndarray:
     return padded
 
 
+def at_level(sound: np.ndarray, rate_hz: int, level_dba: float) -> np.ndarray:
+    """Pascals with that mean level, faded at both ends so that a cut does not click."""
+    frames = np.arange(len(sound))
+    sound = sound * (np.minimum(frames, frames[::-1]) / (_FADE_S * rate_hz)).clip(0, 1)
+    return (sound * 10 ** ((level_dba - dba(padded_for_fft(sound), rate_hz)) / 20)).astype(np.float32)
+
+
 class Sound:
     """Convolves a stretch at a time, so that a long clip never holds up the period in which it starts."""
 
     def __init__(self, source_pa: np.ndarray, paths: np.ndarray) -> None:
         receivers, self._block_frames = paths.shape
-        self._convolver = Convolver(paths[None], self._block_frames)
+        self._convolver = Crossfader(partial(Convolver, block_frames=self._block_frames), paths[None])
         self._frames_left = len(source_pa) + self._block_frames
         self._source_pa = source_pa
         self._ready = np.zeros((receivers, 0), np.float32)
@@ -27,6 +39,10 @@ class Sound:
     @property
     def ended(self) -> bool:
         return self._frames_left <= 0
+
+    def move(self, paths: np.ndarray) -> None:
+        """Fade to these paths over the next stretch."""
+        self._convolver.change(paths[None], self._block_frames)
 
     def take(self, frames: int) -> np.ndarray:
         """The next (receiver, frame) pascals."""

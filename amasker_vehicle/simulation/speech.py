@@ -8,8 +8,7 @@ import soxr
 
 from ..audio.files import read_audio
 from ..errors import InputError
-from ..hearing import levels
-from .sounds import padded_for_fft
+from .sounds import at_level
 
 CLIPS = Path(__file__).with_name("clips")
 NORMAL_DBA = 60.0  # at 1 m
@@ -49,10 +48,7 @@ def read_speech(
     if len(sounding) == 0 or sounding[-1] - sounding[0] < _SHORTEST_S * file_rate_hz:
         raise InputError(f"{path} is silent or too short; it must hold at least {_SHORTEST_S} s of speech")
     sound = sound[sounding[0] : sounding[-1]][: round(longest_s * file_rate_hz)] / magnitude.max()
-    speech = soxr.resample(sound, file_rate_hz, rate_hz)
-    frames = np.arange(len(speech))
-    speech *= (np.minimum(frames, frames[::-1]) / (0.005 * rate_hz)).clip(0, 1)  # a cut must not click
-    return (speech * 10 ** ((dba - levels.dba(padded_for_fft(speech), rate_hz)) / 20)).astype(np.float32)
+    return at_level(soxr.resample(sound, file_rate_hz, rate_hz), rate_hz, dba)
 
 
 def _read_mono(path: Path) -> tuple[np.ndarray, int]:

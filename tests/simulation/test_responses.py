@@ -4,14 +4,12 @@ import soundfile
 import soxr
 
 from amasker_vehicle.errors import InputError
-from amasker_vehicle.hearing.bands import band_gains
-from amasker_vehicle.hearing.sii import IMPORTANCE
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.measured import MeasuredCabin
 from amasker_vehicle.simulation.responses import load_responses
 
-from .plans import CHEAP
+from .plans import CHEAP, level_db
 
 LAYOUT = load_layout("pi", CHEAP)
 
@@ -20,10 +18,6 @@ def cabin_with(folder, paths, keys, rate_hz=16_000):
     soundfile.write(folder / "path.wav", np.transpose(paths), rate_hz, "FLOAT")
     (folder / "car.toml").write_text(f"version = 1\nresponses = [{{file = 'path.wav', {keys}}}]")
     return MeasuredCabin(LAYOUT, load_responses(folder / "car.toml", LAYOUT))
-
-
-def level_db(paths):
-    return 10 * np.log10(band_gains(paths, 16_000)) @ IMPORTANCE
 
 
 def test_calibrated_responses_are_taken_as_they_are_at_any_rate(tmp_path):
