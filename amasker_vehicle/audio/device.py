@@ -1,6 +1,7 @@
 """What the service and the calibration need of a sound card."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -29,3 +30,15 @@ class Device(Protocol):
     def write(self, playback: np.ndarray) -> None: ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class DeviceWithPcms(Device, Protocol):
+    """Its captured periods have the channels of the layout's other PCMs after the card's."""
+
+    @property
+    def problems(self) -> Mapping[str, str]:
+        """By the keys of `ports.inputs` and `ports.uplinks`."""
+
+    def send(self, uplinks: Mapping[str, np.ndarray]) -> None:
+        """Once a period, with the open uplinks' sound."""

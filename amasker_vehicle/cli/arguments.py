@@ -34,3 +34,13 @@ def add_audio(parser: argparse.ArgumentParser) -> None:
         default="alsa",
         help="the sound back end (default: %(default)s)",
     )
+
+
+def add_play(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--play",
+        action="append",
+        default=[],
+        metavar="KIND[=FILE]",
+        help="let the simulated head unit play music, a prompt or a call; may be repeated",
+    )

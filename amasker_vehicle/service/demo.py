@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import webbrowser
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..audio.cue import load_cue
@@ -10,19 +11,23 @@ from ..control.tcp import Tcp
 from ..layout.model import Layout
 from ..simulation.cabin import Cabin, exact_calibration
 from ..simulation.device import open_simulated_car
+from ..simulation.live_head_unit import LiveHeadUnit, parse_playlist, with_inputs_for
 from .service import run_service
 from .settings import Settings
 from .simulator import Simulator
 
 
-def serve_demo(layout: Layout, port: int, open_browser: bool) -> None:
+def serve_demo(layout: Layout, port: int, open_browser: bool, play: Sequence[str]) -> None:
     tcp = Tcp.parse(str(port))
+    playlist = parse_playlist(play)
+    layout = with_inputs_for(layout, playlist)
     car = open_simulated_car(layout, talking=True)
-    simulator = Simulator(car)
+    head_unit = LiveHeadUnit(car, playlist) if playlist else None
+    simulator = Simulator(car, head_unit)
     with tempfile.TemporaryDirectory(prefix="amasker-vehicle-") as folder:
         run_service(
             Settings(layout, exact_calibration(Cabin(layout)), load_cue(layout)),
-            car,
+            head_unit or car,
             simulator,
             socket=Path(folder, "control.sock"),
             state=Path(folder),

@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..audio.device import Device
+from ..audio.device import Device, DeviceWithPcms
 from ..audio.realtime import enter_realtime, release_spare_memory
 from ..control.api import CabinApi
 from ..control.endpoint import Endpoint
@@ -38,9 +37,6 @@ from .recording.api import recording_endpoint
 from .settings import Settings
 from .state_lock import state_lock
 from .vehicle_links import VehicleLink, press
-
-if TYPE_CHECKING:
-    from ..audio.side_pcms import WithPcms
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +68,8 @@ def run_service(
         gaps = Gaps(layout.audio.period_frames / layout.audio.rate)
         thread = stack.enter_context(ControlThread(GapSelector(gaps)))
         switchboard = Switchboard(layout, Store(state, layout, current_boot_id()))
-        pcms = None
-        if ports.pcms(layout):
+        pcms = device if isinstance(device, DeviceWithPcms) else None
+        if ports.pcms(layout) and not pcms:
             from ..audio.side_pcms import WithPcms  # needs the alsa extra
 
             device = pcms = stack.enter_context(closing(WithPcms(device, layout)))
@@ -99,7 +95,7 @@ class _Service:
         state: Path,
         switchboard: Switchboard,
         device: Device,
-        pcms: "WithPcms | None",
+        pcms: DeviceWithPcms | None,
         vehicle: VehicleLink,
         page: PageServer | None,
         thread: ControlThread,

@@ -20,6 +20,7 @@ from .sounds import padded_for_fft
 
 OWN_DELAY_S = 0.02  # of the head unit's processing, behind the point at which a reference is tapped
 _MOST_CHANNELS = 8
+_EXCERPTS = 12  # of a second each, to find a long piece's level
 
 
 class HeadUnit:
@@ -116,3 +117,19 @@ def at_level(cabin: Cabin, media: MediaInput, sound: np.ndarray, level_dba: floa
     layout = cabin.layout
     heard = at_ears(cabin, feeds(layout, media, sound))[np.isin(layout.seat_names, media.seats)]
     return sound * np.float32(10 ** ((level_dba - dba(padded_for_fft(heard), layout.audio.rate).mean()) / 20))
+
+
+def at_mean_level(cabin: Cabin, media: MediaInput, sound: np.ndarray, level_dba: float) -> np.ndarray:
+    """As `at_level`, for a stereo piece of any length: its level is that of some of its sounding seconds."""
+    seconds = np.array_split(sound, max(len(sound) // cabin.layout.audio.rate, 1))
+    sounding = [second for second in seconds if second.any()] or [np.ones((1, 2), np.float32)]
+    excerpt = np.concatenate(sounding[:: max(len(sounding) // _EXCERPTS, 1)])
+    if len(media.channels) == 1:
+        excerpt = excerpt.mean(1, keepdims=True)
+    return sound * (np.abs(at_level(cabin, media, excerpt, level_dba)).max() / np.abs(excerpt).max())
+
+
+def as_wired(layout: Layout, sounds: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Stereo sounds by their inputs' keys, mixed down for an input of one channel."""
+    mono = {key for key, port in ports.inputs(layout).items() if len(port.channels) == 1}
+    return {key: sound.mean(1, keepdims=True) if key in mono else sound for key, sound in sounds.items()}

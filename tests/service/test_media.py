@@ -4,6 +4,8 @@ from amasker_vehicle.service.recording.replay import Replay
 from amasker_vehicle.simulation.device import TalkingCar
 from amasker_vehicle.simulation.script import conversation
 
+from .conftest import eventually
+
 SETTINGS = (
     'media=[{name="radio", channels=[4, 5]}]',
     "call.far_end.channels=6",
@@ -33,3 +35,12 @@ def test_the_service_mixes_shows_and_replays_media_and_a_call(start_service, cab
     periods = list(Replay(tmp_path / "state/recording").periods())
     assert len(periods) > 150 and all(period.as_recorded for period in periods)
     assert np.ptp(periods[-1].playback) > 0
+
+
+def test_the_simulated_car_plays_music_and_a_call_for_a_layout_with_no_inputs(start_service):
+    service = start_service("--audio", "sim", "--play", "music", "--play", "prompt", "--play", "call")
+    service.ask("PATCH", "/v1/seats/rear_left", {"call": True})
+    eventually(lambda: service.status()["media"]["simulated music"]["ducked_at"] == ["rear_left"])
+    status = service.status()
+    assert status["media"]["simulated prompt"]["seats"] == ["driver"]
+    assert status["uplinks"]["call"] == {"open": True, "seats": ["rear_left"], "problem": None}

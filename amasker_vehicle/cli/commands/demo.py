@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ..arguments import Commands, layout_from
+from ..arguments import Commands, add_play, layout_from
 from ..rides import SEEDS, add_ride_options, check_ranges, make_folder
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def register(commands: Commands) -> None:
         help="open the touch page on this computer (default port: %(const)s; 0 takes a free one)",
     )
     live.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    add_play(live)
     parser.set_defaults(handler=demo, **RIDE_DEFAULTS)
 
 
@@ -54,6 +55,8 @@ def demo(args: argparse.Namespace) -> None:
 
 
 def _ride(args: argparse.Namespace, layout: "Layout") -> None:
+    if args.play:
+        raise InputError("--play applies to the live ride, so it needs --serve")
     from ...simulation.demo import describe, write_sounds
     from ...simulation.scenario.usual import demo_scenario
     from ...simulation.study.logbook import Listening
@@ -75,4 +78,4 @@ def _serve(args: argparse.Namespace, layout: "Layout") -> None:
             raise InputError(f"--{option} applies to the recorded ride, so it cannot be given with --serve")
     from ...service.demo import serve_demo
 
-    serve_demo(layout, args.serve, not args.no_browser)
+    serve_demo(layout, args.serve, not args.no_browser, args.play)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ..arguments import Commands, add_audio, add_layout, layout_from
+from ..arguments import Commands, add_audio, add_layout, add_play, layout_from
 
 if TYPE_CHECKING:
     from ...audio.device import Device
@@ -21,6 +21,7 @@ def register(commands: Commands) -> None:
     add_layout(parser)
     parser.add_argument("--calibration", type=Path, required=True, metavar="FILE", help="made by `calibrate`")
     add_audio(parser)
+    add_play(parser)
     parser.add_argument(
         "--wait-for-card", action="store_true", help="start even if the sound card is missing or busy"
     )
@@ -49,15 +50,25 @@ def _run(args: argparse.Namespace) -> None:
     from ...service.vehicle_links import open_vehicle_link
 
     def load() -> Settings:
-        return Settings.load(layout_from(args), args.calibration, args.audio)
+        return Settings.load(_layout(args), args.calibration, args.audio)
 
     settings = load()
     layout = settings.layout
     tcp = _tcp(args, layout)
     vehicle = open_vehicle_link(layout, args.can_log)
     socket, state = args.socket or default_socket(), args.state or default_state_folder()
-    with closing(_open_device(args.audio, layout, args.wait_for_card)) as device:
+    with closing(_open_device(args, layout)) as device:
         run_service(settings, device, vehicle, socket=socket, state=state, tcp=tcp, reload=load)
+
+
+def _layout(args: argparse.Namespace) -> "Layout":
+    if not args.play:
+        return layout_from(args)
+    if args.audio != "sim":
+        raise InputError("--play is the simulated car's head unit, so it needs --audio sim")
+    from ...simulation.live_head_unit import parse_playlist, with_inputs_for
+
+    return with_inputs_for(layout_from(args), parse_playlist(args.play))
 
 
 def _tcp(args: argparse.Namespace, layout: "Layout") -> "Tcp | None":
@@ -71,11 +82,13 @@ def _tcp(args: argparse.Namespace, layout: "Layout") -> "Tcp | None":
     return None
 
 
-def _open_device(backend: str, layout: "Layout", wait: bool) -> "Device":
-    if backend == "sim":
+def _open_device(args: argparse.Namespace, layout: "Layout") -> "Device":
+    if args.audio == "sim":
         from ...simulation.device import open_simulated_car
+        from ...simulation.live_head_unit import LiveHeadUnit, parse_playlist
 
-        return open_simulated_car(layout, talking=True)
+        car = open_simulated_car(layout, talking=True)
+        return LiveHeadUnit(car, parse_playlist(args.play)) if args.play else car
     from ...audio.backends import open_device
 
-    return open_device(backend, layout, wait)
+    return open_device(args.audio, layout, args.wait_for_card)

@@ -1,17 +1,18 @@
-"""What a scenario's switches and music did, in words."""
+"""What a scenario's switches and head unit did, in words."""
 
 from itertools import pairwise
 from pathlib import Path
 
 from ...engine.controls import Controls
 from ...layout.explain import in_words
-from ..scenario.music import input_of
+from ..scenario.soundtrack import input_of
 from ..study.plan import Plan
 
 _WORDS = {
     "private": ("privacy off", "privacy on"),
     "focus": ("focus off", "focus on"),
     "occupied": ("empty", "occupied"),
+    "call": ("call ended", "in a call"),
     "relay": ("relay off", "relay on"),
 }
 
@@ -21,14 +22,16 @@ def happenings(plan: Plan) -> list[tuple[float, str]]:
     states = [None, *plan.switches.values]
     told = []
     for time_s, (before, after) in zip(plan.switches.times_s, pairwise(states), strict=True):
-        if after and (changes := _changes(plan, before, after)):
+        if after and time_s < plan.seconds and (changes := _changes(plan, before, after)):
             told.append((time_s, "; ".join(changes)))
     for music in plan.scenario.music:
         media = input_of(plan.layout, music)
         way = f"through the input {media.name}" if media else "played by the head unit alone"
-        told.append((music.from_s, f"music: {Path(music.file).name} at {music.level_dba:g} dBA, {way}"))
+        name = Path(music.file).name if music.file else "a tune"
+        told.append((music.from_s, f"music: {name} at {music.level_dba:g} dBA, {way}"))
         if music.until_s < plan.seconds:
             told.append((music.until_s, "the music stops"))
+    told += [(prompt.at_s, f"a prompt at {prompt.level_dba:g} dBA") for prompt in plan.scenario.prompts]
     return sorted(told)
 
 

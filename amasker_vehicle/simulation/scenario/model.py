@@ -14,7 +14,8 @@ from ..user_files import FileName, Names, Number
 LONGEST_RIDE_S = 600
 FASTEST_KPH = 200
 MOST_TABLES = 200
-MOST_MUSIC = 20
+MOST_SOUNDS = 20  # of each kind
+MUSIC_DBA, PROMPT_DBA = 65.0, 68.0  # at the ears
 USUAL_KPH = 50.0
 SEAT_SWITCHES = ("private", "focus", "level", "occupied", "zone", "relay", "relay_db")
 
@@ -46,11 +47,27 @@ class Talk(Lasting):
 
 
 class Music(Lasting):
-    file: FileName
+    file: FileName | None = None
     from_s: Seconds = 0.0
     until_s: Seconds = LONGEST_RIDE_S
-    level_dba: Number = Field(65.0, ge=30, le=90)  # at the ears
+    level_dba: Number = Field(MUSIC_DBA, ge=30, le=90)
     input: Name | None = None
+
+
+class Prompt(Table):
+    file: FileName | None = None
+    at_s: Seconds
+    level_dba: Number = Field(PROMPT_DBA, ge=30, le=90)
+    input: Name | None = None
+
+
+class Call(Lasting):
+    """These seats have the call, and the far end talks."""
+
+    seats: Names = Field(min_length=1, max_length=20)
+    file: FileName | None = None
+    from_s: Seconds = 0.0
+    until_s: Seconds = LONGEST_RIDE_S
 
 
 class Speed(Table):
@@ -99,7 +116,29 @@ class Scenario(Table):
     can_log: FileName | None = None
     talk: tuple[Talk, ...] = Field(min_length=1, max_length=MOST_TABLES)
     switches: tuple[Switch, ...] = Field((), max_length=MOST_TABLES)
-    music: tuple[Music, ...] = Field((), max_length=MOST_MUSIC)
+    music: tuple[Music, ...] = Field((), max_length=MOST_SOUNDS)
+    prompts: tuple[Prompt, ...] = Field((), max_length=MOST_SOUNDS)
+    calls: tuple[Call, ...] = Field((), max_length=MOST_SOUNDS)
+
+    def starts_s(self) -> dict[str, float]:
+        """When each switch and each sound of the head unit starts, by its key."""
+        timed = {"switches": "at_s", "music": "from_s", "prompts": "at_s", "calls": "from_s"}
+        return {
+            f"{kind}.{index}.{key}": getattr(table, key)
+            for kind, key in timed.items()
+            for index, table in enumerate(getattr(self, kind))
+        }
+
+    @field_validator("calls")
+    @classmethod
+    def _check_one_line(cls, calls: tuple[Call, ...]) -> tuple[Call, ...]:
+        for earlier, later in pairwise(calls):
+            if later.from_s < earlier.until_s:
+                raise ValueError(
+                    f"from_s = {later.from_s:g} is before the last call's until_s = {earlier.until_s:g}; "
+                    "the car has one line, so calls follow each other"
+                )
+        return calls
 
     @field_validator("speed")
     @classmethod

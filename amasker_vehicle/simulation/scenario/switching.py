@@ -1,7 +1,7 @@
 """The switches over a ride, changed by the service's own rules."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 from ...control import rules
@@ -16,6 +16,11 @@ from .model import SEAT_SWITCHES, Scenario, Switch
 from .steps import Steps
 
 
+@dataclass(frozen=True)
+class _Callers:
+    names: tuple[str, ...]  # of seats or zones
+
+
 def plan_switches(
     layout: Layout, scenario: Scenario, driving: Driving, talkers: Collection[str]
 ) -> Steps[Controls]:
@@ -25,17 +30,22 @@ def plan_switches(
     if not chosen and not any(button.action in ("privacy", "focus") for _, button in driving.buttons):
         controls = rules.with_switches(controls, talkers, private=True)
     steps.add(0.0, controls)
-    changes: list[tuple[float, str, Switch | ButtonEvent]] = [
+    changes: list[tuple[float, str, Switch | ButtonEvent | _Callers]] = [
         *((switch.at_s, f"switches.{index}", switch) for index, switch in enumerate(scenario.switches)),
         *((time_s, "can_log", button) for time_s, button in driving.buttons),
     ]
+    for index, call in enumerate(scenario.calls):
+        key = f"calls.{index}"
+        changes += [(call.from_s, key, _Callers(call.seats)), (call.until_s, key, _Callers(()))]
     for time_s, key, change in sorted(changes, key=itemgetter(0)):
         with blaming(key):
-            wanted = (
-                _switched(layout, controls, change)
-                if isinstance(change, Switch)
-                else _pressed(layout, controls, change)
-            )
+            match change:
+                case Switch():
+                    wanted = _switched(layout, controls, change)
+                case _Callers():
+                    wanted = _called(layout, controls, change)
+                case _:
+                    wanted = _pressed(layout, controls, change)
         # What is set at the start is how people got in, so it needs no cue and nobody's consent.
         controls = rules.with_cues(controls, rules.hold_newcomers(controls, wanted)) if time_s else wanted
         steps.add(time_s, controls)
@@ -69,6 +79,13 @@ def _switched(layout: Layout, controls: Controls, switch: Switch) -> Controls:
     if switch.accept:
         settings["unaccepted"] = frozenset()
     return rules.with_switches(controls, names, **settings)
+
+
+def _called(layout: Layout, controls: Controls, callers: _Callers) -> Controls:
+    if not layout.call:
+        raise InputError("the layout has no [call] table, which says where its sound goes")
+    names = [seat for name in callers.names for seat in rules.seats_called(controls, name)]
+    return rules.with_switches(rules.with_switches(controls, layout.seat_names, call=False), names, call=True)
 
 
 def _pressed(layout: Layout, controls: Controls, button: ButtonEvent) -> Controls:

@@ -14,7 +14,7 @@ from ..responses import Response, load_responses
 from ..scenario.casting import cast_turns, talkers_of
 from ..scenario.driving import Driving, plan_driving
 from ..scenario.model import LONGEST_RIDE_S, Scenario
-from ..scenario.music import Soundtrack, plan_music
+from ..scenario.soundtrack import Soundtrack, plan_soundtrack
 from ..scenario.steps import Steps
 from ..scenario.switching import plan_switches
 from ..script import Turn
@@ -62,20 +62,18 @@ def make_plan(layout: Layout, scenario: Scenario, label: str, sources: Sources) 
         switches = plan_switches(layout, scenario, driving, set(chain(*groups)))
     turns = cast_turns(scenario.talk, groups, voices, driving.speed_kph, sources.seed)
     # Talk may end early, where its next recording did not fit; what is timed after that still happens.
-    timed_s = [*(switch.at_s for switch in scenario.switches), *(music.from_s for music in scenario.music)]
+    timed_s = [*scenario.starts_s().values()]
     seconds = scenario.seconds or min(max([turn.end_s for turn in turns] + timed_s) + _ENDING_S, longest_s)
     responses = load_responses(sources.responses, layout) if sources.responses else []
     cabin = MeasuredCabin(layout, responses, sources.seed) if responses else Cabin(layout, sources.seed)
     with blaming(label):
         _check_times(scenario, seconds)
-        soundtrack = plan_music(cabin, scenario.music, seconds)
+        soundtrack = plan_soundtrack(cabin, scenario, seconds)
     return Plan(scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack)
 
 
 def _check_times(scenario: Scenario, seconds: float) -> None:
-    starts_s = {f"switches.{index}.at_s": switch.at_s for index, switch in enumerate(scenario.switches)}
-    starts_s |= {f"music.{index}.from_s": music.from_s for index, music in enumerate(scenario.music)}
-    for key, start_s in starts_s.items():
+    for key, start_s in scenario.starts_s().items():
         if start_s > seconds - _LEAST_LEFT_S:
             raise InputError(
                 f"{key} is {start_s:g}, but the ride ends at {seconds:g} s; "
