@@ -28,3 +28,22 @@ def cli(command):
         return subprocess.run([command, *map(str, words)], **defaults | options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def mixer_plugin(tmp_path_factory):
+    from .audio.mixer_card import compile_plugin
+
+    return compile_plugin(tmp_path_factory.mktemp("plugin"))
+
+
+@pytest.fixture
+def mixer_card(mixer_plugin, tmp_path_factory, monkeypatch):
+    """The default card's mixer, and the only thing that libasound knows."""
+    from .audio.mixer_card import MixerCard
+
+    folder = tmp_path_factory.mktemp("mixer")
+    card = MixerCard(folder, mixer_plugin)
+    (folder / "asound.conf").write_text(card.config)
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(folder / "asound.conf"))
+    return card

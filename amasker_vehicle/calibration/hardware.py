@@ -1,45 +1,73 @@
 """The part of a layout that a calibration depends on, and what differs between two of them."""
 
 import math
-from typing import Any
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import BaseModel
 
 from ..layout.model import Layout
+from ..layout.names import quote
+from ..layout.parts import Facing
+from ..layout.values import Position
 
-SAME_PLACE_M = 0.002
-_AUDIO_KEYS = ("rate", "period_frames", "capture_channels", "playback_channels")
-_PLACE_KEYS = {"seats": "head", "microphones": "position", "loudspeakers": "position"}
-
-Hardware = dict[str, Any]
+# So little is a better reading of the tape measure, and no part that has moved.
+CORRECTION_M = 0.02
 
 
-def describe(layout: Layout) -> Hardware:
+class _Card(BaseModel):
+    rate: int
+    period_frames: int
+    capture_channels: int
+    playback_channels: int
+
+
+class _Seat(BaseModel):
+    head: Position
+    facing: Facing = "front"
+
+
+class _Part(BaseModel):
+    channel: int
+    position: Position
+
+
+class Hardware(BaseModel):
     """Zones, names, switches, levels and the vehicle are left out: the acoustics do not depend on them."""
-    return {
-        "audio": {key: getattr(layout.audio, key) for key in _AUDIO_KEYS},
-        "seats": [{"head": seat.head} for seat in layout.seats],
-        "microphones": [{"channel": m.channel, "position": m.position} for m in layout.microphones],
-        "loudspeakers": [{"channel": s.channel, "position": s.position} for s in layout.loudspeakers],
-    }
 
+    audio: _Card
+    seats: list[_Seat]
+    microphones: list[_Part]
+    loudspeakers: list[_Part]
 
-def changes(measured: Hardware, layout: Layout) -> list[str]:
-    now = describe(layout)
-    found = [
-        f"audio.{key} was {measured['audio'][key]} and is now {value}"
-        for key, value in now["audio"].items()
-        if measured["audio"][key] != value
-    ]
-    for table, place in _PLACE_KEYS.items():
-        if len(measured[table]) != len(now[table]):
-            found.append(f"there were {len(measured[table])} {table} and are now {len(now[table])}")
-            continue
-        for index, (old, new) in enumerate(zip(measured[table], now[table], strict=True)):
-            if table == "seats":
-                name = f"the head of seat {layout.seats[index].name}"
+    @classmethod
+    def of(cls, layout: Layout) -> Self:
+        return cls.model_validate(layout, from_attributes=True)
+
+    def changes(self, layout: Layout) -> Iterator[str]:
+        """What makes the layout's hardware another than this."""
+        now = Hardware.of(layout)
+        for (key, old), (_, new) in zip(self.audio, now.audio, strict=True):
+            if old != new:
+                yield f"audio.{key} was {quote(old)} and is now {new}"
+        for table in ("seats", "microphones", "loudspeakers"):
+            olds, news = getattr(self, table), getattr(now, table)
+            if len(olds) != len(news):
+                yield f"there were {len(olds)} {table} and are now {len(news)}"
+            elif table == "seats":
+                for name, old, new in zip(layout.seat_names, olds, news, strict=True):
+                    if old.facing != new.facing:
+                        yield f"seat {name} faced the {old.facing} and now faces the {new.facing}"
+                    yield from _moved(f"the head of seat {name}", old.head, new.head)
             else:
-                name = f"the {table.removesuffix('s')} on channel {new['channel']}"
-            if old.get("channel") != new.get("channel"):
-                found.append(f"{name} was on channel {old['channel']}")
-            elif math.dist(old[place], new[place]) > SAME_PLACE_M:
-                found.append(f"{name} was at {list(old[place])} and is now at {list(new[place])}")
-    return found
+                for old, new in zip(olds, news, strict=True):
+                    name = f"the {table.removesuffix('s')} on channel {new.channel}"
+                    if old.channel != new.channel:
+                        yield f"{name} was on channel {quote(old.channel)}"
+                    else:
+                        yield from _moved(name, old.position, new.position)
+
+
+def _moved(name: str, old: Position, new: Position) -> Iterator[str]:
+    if round(math.dist(old, new), 6) > CORRECTION_M:
+        yield f"{name} was at {list(old)} and is now at {list(new)}"

@@ -74,7 +74,9 @@ def _measure(session: Session, progress: bool) -> Measurement:
 
 
 def _progress(layout: Layout, doing: str, shown: bool) -> tqdm:
-    return tqdm(layout.loudspeakers, doing, unit="loudspeaker", disable=not shown, mininterval=0.5)
+    return tqdm(
+        layout.loudspeakers, doing, unit="loudspeaker", disable=None if shown else True, mininterval=0.5
+    )
 
 
 def _sweep(

@@ -9,6 +9,20 @@ NOMINAL_FULL_SCALE_DB_SPL = 114.0
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Which calibration this is. What an older file does not say is None."""
+
+    checksum: str | None = None  # of the file, in hexadecimal; the same for every copy
+    made: str | None = None  # when it was last added to, in ISO 8601
+    release: str | None = None
+    vehicle: str | None = None
+
+    def __str__(self) -> str:
+        known = {"made": self.made, "in": self.vehicle, "by release": self.release}
+        return " ".join([self.checksum or "unsaved", *(f"{word} {it}" for word, it in known.items() if it)])
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Paths are impulse responses at the card's rate, in capture units for each unit of playback.
 
@@ -21,3 +35,4 @@ class Calibration:
     ear_paths: np.ndarray  # loudspeaker, seat, ear (left, right), tap
     ears_measured: tuple[bool, ...]  # by seat; the others are estimated from geometry
     full_scale_db_spl: float | None  # the level of a capture signal whose RMS is 1.0
+    provenance: Provenance = Provenance()

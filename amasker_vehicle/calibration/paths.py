@@ -65,7 +65,7 @@ def measure_paths(
         ear_paths=ear_paths,
         ears_measured=ears_measured,
     )
-    _check_same_gains(record, new, layout, receivers)
+    _check_same_gains(record, new, layout, receivers, record.keeps_paths(layout, ears or {}))
     _warn_of_odd_ears(new, layout, receivers)
     return replace(new, ear_paths=estimate_ears(layout, new))
 
@@ -92,7 +92,9 @@ def _delay_in_step_with(
     return max(measurement.loop_delay_frames + shift * (abs(shift) < layout.audio.rate / 1000), 0)
 
 
-def _check_same_gains(old: Record, new: Record, layout: Layout, receivers: list[Receiver]) -> None:
+def _check_same_gains(
+    old: Record, new: Record, layout: Layout, receivers: list[Receiver], keeps_paths: bool
+) -> None:
     """The level caps would be wrong if paths from before a change of volume were kept."""
     again = list(_measured_again(old, receivers).values())
     if not again:
@@ -105,11 +107,6 @@ def _check_same_gains(old: Record, new: Record, layout: Layout, receivers: list[
     worst = int(np.abs(changes_db).argmax())
     if abs(changes_db[worst]) <= _SAME_GAIN_DB:
         return
-    ears_again = sum(bool(old.ears_measured[receiver.ear]) for receiver in receivers if receiver.ear)
-    keeps_paths = len(again) + ears_again < old.microphones_measured.sum() + old.ears_measured.sum()
-    keeps_sensitivity = (
-        old.full_scale_db_spl is not None and layout.audio.microphone_full_scale_db_spl is None
-    )
     change = (
         f"{points.loudspeaker_name(layout, worst)} is heard {changes_db[worst]:+.0f} dB from the last call"
     )
@@ -118,7 +115,7 @@ def _check_same_gains(old: Record, new: Record, layout: Layout, receivers: list[
             f"{change}, so the earlier measurements no longer hold; put the volume and the input gain back, "
             "or start again with --fresh"
         )
-    if keeps_sensitivity:
+    if old.full_scale_db_spl is not None:
         log.warning("%s; if it is the input gain that changed, find the sensitivity again", change)
 
 

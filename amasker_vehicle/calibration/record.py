@@ -1,13 +1,17 @@
 """A calibration as it grows over several calls, with a note of which parts have been measured."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 import numpy as np
 
+from ..audio.mixer import Control
 from ..layout.model import Layout
-from .model import Calibration
+from .model import Calibration, Provenance
 
 PATH_S = 0.080
+SAME_FULL_SCALE_DB = 1.0  # a good sound level meter is right to about this
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Record:
     full_scale_db_spl: float | None = None
     meter_noise_dbfs: float | None = None  # A-weighted, as captured while a sound level meter was read
     simulated: bool = False  # measured in the simulated car, so nothing in it holds for a real one
+    mixer: tuple[Control, ...] | None = None  # the card's controls, unless they were not looked for
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
     def empty(cls, layout: Layout) -> "Record":
@@ -44,11 +50,35 @@ class Record:
             microphones_measured=np.ones(calibration.microphone_paths.shape[1], bool),
             ears_measured=np.array([calibration.ears_measured] * 2, bool).T,
             full_scale_db_spl=calibration.full_scale_db_spl,
+            provenance=calibration.provenance,
         )
 
+    def stamped(self, vehicle: str) -> "Record":
+        """As measured now, by this release, in that vehicle."""
+        from importlib.metadata import version
+
+        made = datetime.now(UTC).isoformat(timespec="seconds")
+        return replace(self, provenance=Provenance(None, made, version("amasker-vehicle"), vehicle))
+
     def full_scale(self, layout: Layout) -> float | None:
-        given = layout.audio.microphone_full_scale_db_spl
-        return self.full_scale_db_spl if given is None else given
+        """Of the layout's and the measured one, the higher: too low a figure would lift the level caps."""
+        figures = (layout.audio.microphone_full_scale_db_spl, self.full_scale_db_spl)
+        return max((figure for figure in figures if figure is not None), default=None)
+
+    def full_scale_conflict(self, layout: Layout) -> str | None:
+        given, measured = layout.audio.microphone_full_scale_db_spl, self.full_scale_db_spl
+        if given is None or measured is None or abs(given - measured) <= SAME_FULL_SCALE_DB:
+            return None
+        return (
+            f"audio.microphone_full_scale_db_spl is {given:g}, but the calibration has {measured:g}; "
+            f"{max(given, measured):g} is used, as the safer. Remove the key, or find the sensitivity again"
+        )
+
+    def keeps_paths(self, layout: Layout, ears: Mapping[tuple[int, int], int]) -> bool:
+        """Whether a call with these ears on these channels would leave any measured path as it is."""
+        borrowed = [part.channel in ears.values() for part in layout.microphones]
+        ears_again = sum(self.ears_measured[ear] for ear in ears)
+        return bool(self.microphones_measured[borrowed].any() or ears_again < self.ears_measured.sum())
 
     def what_is_missing(self, layout: Layout) -> str | None:
         """Why the service cannot run on this yet, and what to do about it."""
@@ -69,6 +99,7 @@ class Record:
             self.ear_paths,
             tuple(bool(ears.all()) for ears in self.ears_measured),
             self.full_scale(layout),
+            self.provenance,
         )
 
 

@@ -5,6 +5,7 @@ from scipy import fft
 
 from ..audio.device import Device
 from ..errors import InputError, OperationError
+from ..layout.audio import FULL_SCALE_RANGE_DB_SPL
 from ..layout.model import Layout
 from . import faults, points, sweeps
 from .loudness import SWEEP_DBA, dbfs_a
@@ -14,7 +15,6 @@ from .response import is_clipped
 from .session import Session, unbroken
 
 METER_NOISE_S = 12.0
-FULL_SCALE_RANGE_DB_SPL = (60, 160)
 
 _METER_OVER_BACKGROUND_DB = 10
 _CALIBRATOR_S = 3.0

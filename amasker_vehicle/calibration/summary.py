@@ -1,5 +1,6 @@
 """What a calibration holds, in words for the installer."""
 
+from dataclasses import asdict
 from itertools import combinations
 
 import numpy as np
@@ -102,5 +103,31 @@ def describe_sensitivity(layout: Layout, record: Record) -> str:
         )
     if given is None:
         return f"Microphone full scale: {found:.1f} dB SPL."
-    unused = "" if found is None else f" It overrides the {found:.1f} dB that was measured."
-    return f"Microphone full scale: {given:.1f} dB SPL, from the layout.{unused}"
+    if found is None:
+        return f"Microphone full scale: {given:.1f} dB SPL, from the layout."
+    return f"Microphone full scale: {record.full_scale(layout):.1f} dB SPL; {found:.1f} was measured."
+
+
+def as_json(layout: Layout, record: Record) -> dict[str, object]:
+    names, has_paths = layout.seat_names, record.microphones_measured.any()
+    isolation = isolation_db(layout, record.ear_paths) if has_paths else None
+    return {
+        "calibration": asdict(record.provenance),
+        "missing": record.what_is_missing(layout),
+        "full_scale_db_spl": record.full_scale(layout),
+        "loop_delay_ms": round(1000 * record.loop_delay_frames / layout.audio.rate, 2) if has_paths else None,
+        "ears_measured": {
+            name: dict(zip(SIDES, ears, strict=True))
+            for name, ears in zip(names, record.ears_measured.tolist(), strict=True)
+        },
+        "isolation_db": None if isolation is None else _by_seats(names, isolation),
+        "verdict": None if isolation is None else verdict(layout, isolation),
+        "mixer": [asdict(control) for control in record.mixer or ()],
+    }
+
+
+def _by_seats(names: tuple[str, ...], isolation: np.ndarray) -> dict[str, dict[str, float]]:
+    return {
+        plays: {hears: round(float(db), 1) for hears, db in zip(names, row, strict=True) if hears != plays}
+        for plays, row in zip(names, isolation, strict=True)
+    }

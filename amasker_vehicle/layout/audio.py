@@ -9,6 +9,7 @@ from .values import Text, Whole
 
 MOST_CHANNELS = 32
 PERIOD_RANGE_MS = (2, 8)
+FULL_SCALE_RANGE_DB_SPL = (60, 160)
 
 
 def _decimation(rate: int) -> int:
@@ -19,10 +20,13 @@ class Audio(Table):
     rate: Literal[16_000, 44_100, 48_000] = 48_000
     capture_channels: Whole = Field(ge=1, le=MOST_CHANNELS)
     playback_channels: Whole = Field(ge=1, le=MOST_CHANNELS)
-    microphone_full_scale_db_spl: float | None = Field(default=None, ge=60, le=160)
+    microphone_full_scale_db_spl: float | None = Field(
+        default=None, ge=FULL_SCALE_RANGE_DB_SPL[0], le=FULL_SCALE_RANGE_DB_SPL[1]
+    )
     capture: Text = "default"
     playback: Text = "default"
     period_frames: Whole = Field(default_factory=lambda audio: 64 * _decimation(audio["rate"]))
+    ignored_mixer_controls: tuple[Text, ...] = ()
 
     @property
     def decimation(self) -> int:

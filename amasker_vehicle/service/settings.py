@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..audio.cue import load_cue
-from ..calibration.file import load_calibration, load_record
+from ..audio.mixer import CARD_BACKENDS, Control
+from ..calibration.file import load_complete_record, refuse_simulated
 from ..calibration.model import Calibration
 from ..errors import InputError
 from ..layout import ports
@@ -17,17 +17,17 @@ from ..layout.model import Layout
 class Settings:
     layout: Layout
     calibration: Calibration
+    mixer: tuple[Control, ...] = ()  # the card's controls as they were calibrated
+    warnings: tuple[str, ...] = ()
     cue: np.ndarray | None = None  # the installer's own
 
     @classmethod
     def load(cls, layout: Layout, calibration_path: Path, backend: str) -> "Settings":
-        calibration = load_calibration(calibration_path, layout)
-        if backend in ("alsa", "portaudio") and load_record(calibration_path, layout).simulated:
-            raise InputError(
-                f"{calibration_path}: this calibration was made with --audio sim, so the level caps would "
-                f"not hold on a real card; run `calibrate --fresh --audio {backend}` in the car"
-            )
-        return cls(layout, calibration, load_cue(layout))
+        record = load_complete_record(calibration_path, layout)
+        refuse_simulated(calibration_path, record, backend)
+        mixer = record.mixer if backend in CARD_BACKENDS else None
+        conflict = record.full_scale_conflict(layout)
+        return cls(layout, record.calibration(layout), mixer or (), (conflict,) if conflict else ())
 
     def check_can_follow(self, running: "Settings") -> None:
         """The card, the bus and the tokens stay open through a reload, so what they rest on must stay too."""

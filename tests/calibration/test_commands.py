@@ -1,28 +1,16 @@
 import io
+import json
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 
-from amasker_vehicle.audio import backends
-from amasker_vehicle.calibration.file import load_calibration
-from amasker_vehicle.cli.main import main
+from amasker_vehicle.calibration.file import load_calibration, load_record
 
 from .cars import ALL_EARS, RATE, SMALL, SMALL_FILE, UNKNOWN_SENSITIVITY, Car, errors_db, own_seats, truth
-
-
-@pytest.fixture
-def in_car(monkeypatch, capsys, caplog):
-    """Runs a command in this process, with the car as its sound card. Gives the status and all it said."""
-
-    def run(car, command, *words):
-        monkeypatch.setattr(backends, "open_device", lambda *_: car)
-        monkeypatch.setattr(sys, "argv", ["amasker-vehicle", command, str(SMALL_FILE), *map(str, words)])
-        caplog.clear()
-        return main(), "".join(capsys.readouterr()) + caplog.text
-
-    return run
 
 
 def test_calibrate_through_a_pipe_writes_only_audio_to_standard_output(command, tmp_path):
@@ -38,7 +26,8 @@ def test_calibrate_through_a_pipe_writes_only_audio_to_standard_output(command, 
             pass
         rest, said = child.communicate()
     assert (child.returncode, rest) == (0, b"")
-    assert all(words in said.decode() for words in ("measuring: 100%", "this card: 39.9 ms", "between rows"))
+    assert all(words in said.decode() for words in ("highest volume", "this card: 39.9 ms", "between rows"))
+    assert b"%" not in said  # no progress bar, since this is no terminal
     loaded = load_calibration(tmp_path / "car", SMALL)
     assert np.abs(errors_db(loaded.ear_paths, truth().ear_paths))[own_seats()].max() < 0.3
 
@@ -91,6 +80,39 @@ def test_a_terminal_is_asked_for_the_reading(in_car, tmp_path, monkeypatch):
     assert given.splitlines()[0] in asked
 
 
+def json_in(said):
+    return json.loads(next(line for line in said.splitlines() if line.startswith("{")))
+
+
+def test_a_calibration_says_when_where_and_by_which_release_it_was_made(in_car, tmp_path):
+    out = ["--out", tmp_path / "car", "--json"]
+    result = json_in(in_car(Car(), "calibrate", *out, "--vehicle", "Škoda 7")[1])
+    stored = load_calibration(tmp_path / "car", SMALL).provenance
+    assert result["calibration"] == vars(stored)
+    assert (stored.vehicle, stored.release) == ("Škoda 7", version("amasker-vehicle"))
+    assert abs(datetime.fromisoformat(stored.made) - datetime.now(UTC)) < timedelta(minutes=10)
+    assert (result["ok"], result["missing"], result["full_scale_db_spl"]) == (True, None, None)
+    assert result["isolation_db"]["driver"]["rear"] > 10
+    failed = json_in(in_car(Car(dead_microphones={1}), "calibrate", *out)[1])
+    assert not failed["ok"] and "dead input" in failed["error"]
+    again = json_in(in_car(Car(), "calibrate", *out, "--meter", "--meter-dba", 70)[1])["calibration"]
+    assert again["vehicle"] == "Škoda 7" and again["checksum"] != stored.checksum
+
+
+def test_the_mixer_is_recorded_and_one_file_never_mixes_two_settings(in_car, mixer_card, tmp_path):
+    out, ears = ["--out", tmp_path / "car"], ["--ears", "driver=4,5"]
+    assert "highest volume" in in_car(Car({(0, 0): 4, (0, 1): 5}), "calibrate", *out, *ears)[1]
+    mixer_card.set(master=-14)
+    status, said = in_car(Car(), "calibrate", *out)
+    assert status == 1 and "'Master' is +6.0 dB from the calibration, so the earlier" in said
+    assert in_car(Car({(0, 0): 4, (0, 1): 5}), "calibrate", *out, *ears)[0] == 0  # all is measured again
+    mixer = load_record(tmp_path / "car", SMALL).mixer
+    assert [c.values for c in mixer if (c.name, c.kind) == ("Master", "volume")] == [(-14, -14)]
+    mixer_card.set(mic=-10)
+    status, said = in_car(Car(), "calibrate", *out, "--meter")
+    assert status == 1 and "'Mic' is +10.0 dB" in said
+
+
 def test_a_calibration_for_other_hardware_is_replaced_with_a_warning(in_car, tmp_path):
     (tmp_path / "car").write_bytes(SMALL_FILE.with_name("version-1.calibration").read_bytes())
     status, said = in_car(
@@ -114,6 +136,8 @@ def test_a_calibration_for_other_hardware_is_replaced_with_a_warning(in_car, tmp
         (["--meter-dba", "nan"], "from 30 to 110"),
         (["--meter-dba", "70"], "--meter first"),
         (["--meter", "2"], "one of [0, 1, 3]"),
+        (["--vehicle", "van\n7"], "control character"),
+        (["--vehicle", "7" * 201], "1 to 200"),
         (["--out", SMALL_FILE], "left as it is"),
     ],
 )

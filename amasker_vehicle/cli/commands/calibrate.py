@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
+from ...layout.names import printable, quote
 from ..arguments import Commands, add_audio, add_layout, layout_from
+from ..report import Report
 
 if TYPE_CHECKING:
     from ...audio.device import Device
+    from ...calibration.points import EarChannels
     from ...calibration.record import Record
     from ...layout.model import Layout
 
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 METER_RANGE_DBA = (30, 110)
 CALIBRATOR_RANGE_DB_SPL = (70, 130)
 EAR_GAIN_RANGE_DB = (-15, 15)
+LONGEST_VEHICLE_NAME = 200
 
 
 def register(commands: Commands) -> None:
@@ -33,6 +37,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the calibration file")
     add_audio(parser)
     parser.add_argument("--fresh", action="store_true", help="keep nothing that FILE already holds")
+    parser.add_argument(
+        "--vehicle", metavar="NAME", help="which car this is, such as its VIN (default: the layout's name)"
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as one object")
     parser.add_argument(
         "--ears",
         action="append",
@@ -74,26 +82,33 @@ def calibrate(args: argparse.Namespace) -> None:
 
     layout = layout_from(args)
     _check_options(args)
-    record = _record_so_far(args, layout)
-    lines = []
-    if args.calibrator is not None:
-        record = _with_calibrator(args, layout, record)
-    elif args.meter is not None or args.meter_dba is not None:
-        record = _with_meter(args, layout, record)
-    else:
-        record = _with_paths(args, layout, record)
-        lines = summary.describe_paths(layout, record)
-    save_record(args.out, layout, record)
-    missing = record.what_is_missing(layout)
-    lines.append(summary.describe_sensitivity(layout, record))
-    lines.append(f"Saved {args.out}, but it is incomplete: {missing}." if missing else f"Saved {args.out}.")
-    print("\n".join(lines), file=sys.stderr if args.audio == "pipe" else sys.stdout)
+    with Report(args) as report:
+        record, lines = _record_so_far(args, layout), []
+        if args.calibrator is not None:
+            record = _with_calibrator(args, layout, record)
+        elif args.meter is not None or args.meter_dba is not None:
+            record = _with_meter(args, layout, record)
+        else:
+            record = _with_paths(args, layout, record)
+            lines = summary.describe_paths(layout, record)
+        record = record.stamped(args.vehicle or record.provenance.vehicle or layout.name)
+        record = replace(record, provenance=save_record(args.out, layout, record))
+        if conflict := record.full_scale_conflict(layout):
+            log.warning("%s", conflict)
+        missing = record.what_is_missing(layout)
+        lines.append(summary.describe_sensitivity(layout, record))
+        lines.append(
+            f"Saved {args.out}, but it is incomplete: {missing}." if missing else f"Saved {args.out}."
+        )
+        report.show(lines, {"ok": True, "file": str(args.out)} | summary.as_json(layout, record))
 
 
 def _check_options(args: argparse.Namespace) -> None:
     by_meter = args.meter is not None or args.meter_dba is not None
     if by_meter + (args.calibrator is not None) + bool(args.ears) > 1:
         raise InputError("--ears, the meter and --calibrator each need a call of their own on the same file")
+    if args.vehicle is not None and not 1 <= len(printable(args.vehicle)) <= LONGEST_VEHICLE_NAME:
+        raise InputError(f"--vehicle {quote(args.vehicle)} must have 1 to {LONGEST_VEHICLE_NAME} characters")
     _check_range("--meter-dba", args.meter_dba, METER_RANGE_DBA)
     _check_range("--calibrator", args.calibrator, CALIBRATOR_RANGE_DB_SPL)
     _check_range("--ear-gain-db", args.ear_gain_db, EAR_GAIN_RANGE_DB)
@@ -134,9 +149,22 @@ def _open(args: argparse.Namespace, layout: "Layout") -> "closing[Device]":
     return closing(open_device(args.audio, layout))
 
 
+def _with_mixer(
+    args: argparse.Namespace, layout: "Layout", record: "Record", ears: "EarChannels | None" = None
+) -> "Record":
+    """Call it with the card open: a software volume control exists only from then on."""
+    from ...audio.mixer import CARD_BACKENDS, read_controls
+    from ...calibration.volume import with_mixer
+
+    if args.audio not in CARD_BACKENDS:
+        return record
+    return with_mixer(record, layout, read_controls(layout.audio), ears)
+
+
 def _with_paths(args: argparse.Namespace, layout: "Layout", record: "Record") -> "Record":
     from ...calibration.paths import measure_paths
     from ...calibration.points import parse_ears
+    from ...calibration.volume import HIGHEST_SETTING
 
     ears = parse_ears(args.ears, layout)
     if args.audio == "sim":
@@ -155,7 +183,9 @@ def _with_paths(args: argparse.Namespace, layout: "Layout", record: "Record") ->
         opened: closing[Device] = closing(car)
     else:
         opened = _open(args, layout)
+        log.info(HIGHEST_SETTING)
     with opened as device:
+        record = _with_mixer(args, layout, record, ears)
         return measure_paths(device, layout, ears, record, ear_gain_db=args.ear_gain_db, progress=True)
 
 
@@ -163,6 +193,7 @@ def _with_calibrator(args: argparse.Namespace, layout: "Layout", record: "Record
     from ...calibration.sensitivity import full_scale_from, hear_calibrator
 
     with _open(args, layout) as device:
+        record = _with_mixer(args, layout, record)
         channel, tone_dbfs = hear_calibrator(device, layout)
     log.info("The calibrator is on capture channel %d, at %.1f dB of full scale.", channel, tone_dbfs)
     return replace(record, full_scale_db_spl=full_scale_from(args.calibrator, tone_dbfs))
@@ -188,6 +219,7 @@ def _with_meter(args: argparse.Namespace, layout: "Layout", record: "Record") ->
         if asking:
             _ask("Press Enter to start. ")
         with _open(args, layout) as device:
+            record = _with_mixer(args, layout, record)
             noise_dbfs = play_for_meter(device, layout, microphone, record.full_scale(layout), progress=True)
         record = replace(record, meter_noise_dbfs=noise_dbfs)
         if asking:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...audio.mixer import CARD_BACKENDS, SIDES, read_controls
+from ...audio.mixer_changes import correction
 from ...errors import InputError
 from ...layout.advice import warnings
 from ...layout.model import Layout
@@ -23,10 +25,15 @@ def check_calibration(layout: Layout, path: Path | None, backend: str) -> Iterat
         yield Finding("calibration", "warning", "not checked; give --calibration FILE")
         return
     try:
-        calibration = Settings.load(layout, path, backend).calibration
+        settings = Settings.load(layout, path, backend)
     except InputError as error:
         yield Finding("calibration", "problem", str(error))
         return
+    yield from (Finding("sensitivity", "warning", warning) for warning in settings.warnings)
+    if backend in CARD_BACKENDS:
+        yield _judge_mixer(settings)
+    calibration = settings.calibration
+    yield Finding("provenance", "ok", f"the calibration is {calibration.provenance}")
     pairs = zip(layout.seat_names, calibration.ears_measured, strict=True)
     if calibration.full_scale_db_spl is None:
         yield Finding("calibration", "problem", "the sensitivity is unknown; run `calibrate --meter`")
@@ -35,6 +42,22 @@ def check_calibration(layout: Layout, path: Path | None, backend: str) -> Iterat
         yield Finding("calibration", "warning", text)
     else:
         yield Finding("calibration", "ok", "it fits the layout, and every ear is measured")
+
+
+def _judge_mixer(settings: Settings) -> Finding:
+    audio = settings.layout.audio
+    now = read_controls(audio)
+    if not settings.mixer:
+        if now:
+            return Finding("mixer", "warning", "the calibration has not recorded it; run `calibrate` again")
+        return Finding("mixer", "ok", "the card has none")
+    corrections = [correction(settings.mixer, now, audio, side) for side in SIDES]
+    if changed := [each.warning for each in corrections if each.warning]:
+        exact = all(each.exact for each in corrections)
+        return Finding("mixer", "warning" if exact else "problem", "; ".join(changed))
+    if missing := {control.name for control in settings.mixer} - {control.name for control in now}:
+        return Finding("mixer", "warning", f"{min(missing)!r} was calibrated, but cannot be read now")
+    return Finding("mixer", "ok", "it is set as calibrated")
 
 
 def check_models() -> Iterator[Finding]:
