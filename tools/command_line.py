@@ -13,3 +13,9 @@ def argument_parser() -> argparse.ArgumentParser:
         description=tool.__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
