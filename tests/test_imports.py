@@ -21,7 +21,7 @@ LAYERS = [
     {"calibration.model"},
     {"hearing"},
     {"layout"},
-    {"errors", "files", "jit", "job", "resources"},
+    {"errors", "files", "jit", "job", "resources", "sound_files"},
 ]
 DEPTHS = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 HEAVY = {"numpy", "scipy", "numba", "onnxruntime", "pyroomacoustics", "cantools"}

@@ -1,7 +1,9 @@
 """Separating a recording, a second at a time, so that memory does not grow with its length."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,59 +14,78 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..layout.model import Layout
+from ..sound_files import SoundReader
 from .separator import Separator
+from .survey import Survey
 from .whole_frames import DELAY_SAMPLES, WholeFrames
 
+log = logging.getLogger(__name__)
+
 RATE_HZ = 16_000
-RATE_RANGE_HZ = (8_000, 384_000)
 WAV_BYTES = 2**32 - 2**20
 
 
 def separate_recording(layout: Layout, path: Path, folder: Path) -> list[Path]:
     """Write each seat's speech, in step with the recording and at its rate and length."""
+    recording = SoundReader(path)
+    columns = _microphone_columns(layout, recording)
+    survey = _survey(layout, recording, columns)
+    used = _microphones_to_use(layout, survey.dead)
+    layout = layout.model_copy(update={"microphones": tuple(layout.microphones[index] for index in used)})
+    separator = WholeFrames(Separator(layout, RATE_HZ), len(used))
     outputs = [folder / f"{name}.wav" for name in layout.seat_names]
-    with _open(path) as recording:
-        channels = _microphone_channels(layout, recording, path)
-        separator = WholeFrames(Separator(layout, RATE_HZ), len(channels))
-        _prepare(folder, outputs, path)
-        # A run that fails leaves no short files that look like results.
-        with TemporaryDirectory(dir=folder, prefix=".separate.") as drafts:
-            speech = _speech(separator, recording, channels, path)
-            _write(speech, [Path(drafts, output.name) for output in outputs], recording)
-            for output in outputs:
-                Path(drafts, output.name).replace(output)
+    _prepare(folder, outputs, path)
+    for warning in survey.warnings():
+        log.warning("%s: %s", path, warning)
+
+    total = -(-survey.frames // recording.rate_hz)
+    seconds = tqdm(recording.seconds(), total=total, unit="s", disable=None, leave=False)
+    microphones = (survey.cleaned(block[:, columns]).take(used, axis=1) for block in seconds)
+    speech = (survey.scale * block for block in _speech(separator, microphones, recording.rate_hz, len(used)))
+    # A run that fails leaves no short files that look like results.
+    with TemporaryDirectory(dir=folder, prefix=".separate.") as drafts:
+        _write(speech, [Path(drafts, output.name) for output in outputs], recording.rate_hz, survey.frames)
+        for output in outputs:
+            Path(drafts, output.name).replace(output)
     return outputs
 
 
-def _open(path: Path) -> soundfile.SoundFile:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; give a WAV or FLAC recording")
-    try:
-        return soundfile.SoundFile(path)
-    except (soundfile.LibsndfileError, TypeError) as error:  # TypeError is for raw samples, with no header
-        raise InputError(
-            f"{path}: not a WAV or FLAC recording: {getattr(error, 'error_string', error)}"
-        ) from None
-
-
-def _microphone_channels(layout: Layout, recording: soundfile.SoundFile, path: Path) -> list[int]:
-    lowest_hz, highest_hz = RATE_RANGE_HZ
-    if not lowest_hz <= recording.samplerate <= highest_hz:
-        raise InputError(
-            f"{path}: its rate is {recording.samplerate} Hz; it must be {lowest_hz} to {highest_hz}"
-        )
-    if not recording.frames:
-        raise InputError(f"{path}: the recording holds no sound")
+def _microphone_columns(layout: Layout, recording: SoundReader) -> list[int]:
     channels = [microphone.channel for microphone in layout.microphones]
-    if recording.channels > max(channels):
+    if recording.channels == layout.audio.capture_channels:
         return channels
     if recording.channels == len(channels):  # the microphones alone, in the order of their channels
         return [sorted(channels).index(channel) for channel in channels]
+    remedy = "record those, or every capture channel"
+    if recording.channels > max(channels):
+        remedy = (
+            f"if they are on those channels here too, add --set audio.capture_channels={recording.channels}"
+        )
     raise InputError(
-        f"{path}: has {recording.channels} channels, and the layout {layout.name!r} has {len(channels)} "
-        f"microphones, on channels {', '.join(map(str, sorted(channels)))}; "
-        "record those, or every capture channel"
+        f"{recording.path}: has {recording.channels} channels, but the layout {layout.name!r} captures "
+        f"{layout.audio.capture_channels}, with {len(channels)} microphones on channels "
+        f"{', '.join(map(str, sorted(channels)))}; {remedy}"
     )
+
+
+def _survey(layout: Layout, recording: SoundReader, columns: list[int]) -> Survey:
+    channels = [microphone.channel for microphone in layout.microphones]
+    survey = Survey((block[:, columns] for block in recording.seconds()), channels)
+    if not survey.frames:
+        raise InputError(f"{recording.path}: the recording holds no sound")
+    return survey
+
+
+def _microphones_to_use(layout: Layout, dead: np.ndarray) -> list[int]:
+    """The network does better without a dead microphone, where each of its seats has another."""
+    parts = list(zip(layout.microphones, dead, strict=True))
+    served = {seat for microphone, is_dead in parts if not is_dead for seat in microphone.seats}
+    used = [
+        index
+        for index, (microphone, is_dead) in enumerate(parts)
+        if not (is_dead and served.issuperset(microphone.seats))
+    ]
+    return used if layout.separation.method == "network" and len(used) > 1 else list(range(len(parts)))
 
 
 def _prepare(folder: Path, outputs: list[Path], recording: Path) -> None:
@@ -76,37 +97,27 @@ def _prepare(folder: Path, outputs: list[Path], recording: Path) -> None:
         raise InputError(f"{recording}: a seat's file would overwrite the recording; choose another --out")
 
 
-def _seconds(recording: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
-    total = -(-recording.frames // recording.samplerate)
-    try:
-        blocks = recording.blocks(recording.samplerate, dtype="float32", always_2d=True)
-        yield from tqdm(blocks, total=total, unit="s", disable=None, leave=False)
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: the recording is damaged: {error.error_string}") from None
-    yield np.zeros((recording.samplerate // 2, recording.channels), np.float32)  # flushes every filter
-
-
 def _speech(
-    separator: WholeFrames, recording: soundfile.SoundFile, channels: list[int], path: Path
+    separator: WholeFrames, blocks: Iterable[np.ndarray], rate_hz: int, microphones: int
 ) -> Iterator[np.ndarray]:
-    """(frame, seat) blocks at the recording's rate, which run a little past its end."""
-    down, up = soxr.ResampleStream(recording.samplerate, RATE_HZ, len(channels)), None
+    """(frame, seat) blocks from (frame, microphone) ones, which run a little past their end."""
+    down, up = soxr.ResampleStream(rate_hz, RATE_HZ, microphones), None
     delay = DELAY_SAMPLES
-    for block in _seconds(recording, path):
-        microphones = np.nan_to_num(block.take(channels, axis=1), posinf=0, neginf=0)
-        speech = separator.process(down.resample_chunk(microphones).T).T
+    flush = np.zeros((rate_hz // 2, microphones), np.float32)
+    for block in chain(blocks, [flush]):
+        speech = separator.process(down.resample_chunk(block).T).T
         speech, delay = speech[delay:].copy(), max(delay - len(speech), 0)
-        up = up or soxr.ResampleStream(RATE_HZ, recording.samplerate, speech.shape[1])
+        up = up or soxr.ResampleStream(RATE_HZ, rate_hz, speech.shape[1])
         yield up.resample_chunk(speech)
 
 
-def _write(speech: Iterator[np.ndarray], paths: list[Path], recording: soundfile.SoundFile) -> None:
-    kind = "WAV" if 4 * recording.frames < WAV_BYTES else "RF64"
+def _write(speech: Iterator[np.ndarray], paths: list[Path], rate_hz: int, frames: int) -> None:
+    kind = "WAV" if 4 * frames < WAV_BYTES else "RF64"
     with ExitStack() as stack:
         files = [
-            stack.enter_context(soundfile.SoundFile(path, "w", recording.samplerate, 1, "FLOAT", format=kind))
+            stack.enter_context(soundfile.SoundFile(bytes(path), "w", rate_hz, 1, "FLOAT", format=kind))
             for path in paths
         ]
         for block in speech:
             for file, seat in zip(files, block.T, strict=True):
-                file.write(seat[: recording.frames - file.frames])
+                file.write(seat[: frames - file.frames])

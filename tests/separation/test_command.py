@@ -46,6 +46,9 @@ def cut_flac(path):
         (lambda path: None, "no such file"),
         (lambda path: path.write_text("words"), "not a WAV or FLAC"),
         (lambda path: soundfile.write(path, np.zeros((100, 2)), 16_000), "has 2 channels"),
+        (lambda path: soundfile.write(path, np.zeros((100, 6)), 16_000), "has 6 channels.*captures 8"),
+        (lambda path: soundfile.write(path, np.zeros((100, 16)), 16_000), "audio.capture_channels=16"),
+        (lambda path: path.mkdir(), "not a plain file"),
         (lambda path: soundfile.write(path, np.zeros((100, 4)), 100), "100 Hz"),
         (lambda path: soundfile.write(path, np.zeros((0, 4)), 16_000), "no sound"),
         (cut_flac, "damaged"),
@@ -56,6 +59,54 @@ def test_a_bad_recording_is_named_and_leaves_no_output(tmp_path, make, reason):
     with pytest.raises(InputError, match=rf"in\.wav: .*{reason}"):
         separate_recording(load_layout("pi"), tmp_path / "in.wav", tmp_path / "out")
     assert not list(tmp_path.glob("out/*"))
+
+
+def separated(tmp_path, layout, microphones):
+    soundfile.write(tmp_path / "in.wav", microphones.T, 16_000, "FLOAT")
+    outputs = separate_recording(load_layout(layout), tmp_path / "in.wav", tmp_path)
+    return [soundfile.read(path)[0] for path in outputs]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "spoil", "warning"),
+    [
+        ([], lambda sound: sound, None),
+        ([2, 3], np.zeros_like, "channels 2 and 3 are silent"),
+        ([0, 1, 2, 3], np.zeros_like, "channels 0, 1, 2 and 3 are silent"),
+        (
+            [1],
+            lambda sound: 0.2 + np.random.default_rng(0).normal(0, 3e-5, sound.shape),
+            "channel 1 is silent",
+        ),
+        ([0, 1], lambda sound: sound[:1], "channels 0 and 1 are copies"),
+        ([0], lambda sound: np.clip(2 * sound / abs(sound).max(), -1, 1), "channel 0 is clipped"),
+        ([3], lambda sound: np.where(sound == sound.max(), np.nan, sound), "channel 3 is not finite"),
+    ],
+)
+def test_faulty_inputs_are_named(tmp_path, caplog, inputs, spoil, warning):
+    microphones = talk("pi", 0, 0, 0, 1, 1)
+    microphones = 0.5 * microphones / abs(microphones).max()
+    microphones[inputs] = spoil(microphones[inputs])
+    assert np.isfinite(separated(tmp_path, "pi", microphones)).all()
+    assert [warning in message for message in caplog.messages] == [True] * bool(warning)
+
+
+def test_a_seat_with_a_dead_microphone_is_served_by_its_other_one(tmp_path):
+    front, rear = (talk("sedan", seat, who, 0.2, 4.1, 4.1) for seat, who in ((0, 0), (3, 1)))
+    mixture = front + rear + road("sedan", 50, 4.1, 16_000)
+    mixture[[0, 7]] = 0
+    driver, _, _, rear_right = separated(tmp_path, "sedan", mixture)
+    assert improvement_db(driver, mixture[1], front[1]) > 4
+    assert improvement_db(rear_right, mixture[6], rear[6]) > 4
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(2.0**31, 0), (1e-12, 0), (1, 0.4)])
+def test_the_unit_and_a_dc_offset_change_nothing(tmp_path, gain, offset):
+    microphones = talk("pi", 0, 0, 0, 1, 1) + talk("pi", 3, 1, 0, 1, 1)
+    usual, unusual = (
+        separated(tmp_path, "pi", each)[0] for each in (microphones, gain * microphones + offset)
+    )
+    assert np.linalg.norm(unusual / gain - usual) < 0.01 * np.linalg.norm(usual)
 
 
 def test_the_recording_is_never_overwritten(tmp_path):

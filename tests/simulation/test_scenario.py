@@ -103,7 +103,7 @@ def test_a_can_log_drives_the_car_and_its_last_speed_holds(tmp_path):
         (TALK + "switches = [{seats = 'rear'}]", "switches.0: it changes nothing"),
         (TALK + "switches = [{seats = 'front', occupied = false}]", "the driver's seat is never empty"),
         (TALK + "switches = [{at_s = 90, mute = true}]", "switches.0.at_s is 90, but the ride ends at 5.5"),
-        (TALK + "music = [{file = 'none.wav'}]", "none.wav is not a file"),
+        (TALK + "music = [{file = 'none.wav'}]", "none.wav: no such file"),
         (TALK + "music = [{file = 'a.wav', input = 'radio'}]", "music.0: unknown media input 'radio'"),
         ("talk = [{seats = 'rear_lft', until_s = 4}]", "talk.0.seats: unknown seat or zone 'rear_lft'"),
         ("talk = [{seats = 'rear', until_s = 2}]", "must be at least 1 s after from_s"),
