@@ -9,9 +9,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..layout.model import Audio
-from .alsa_pcm import Pcm, alsaaudio
-from .formats import SAMPLE_BYTES, decode, encode
-from .streams import STALL_S, StreamFailed
+from .alsa_pcm import Pcm, PcmRequest, alsaaudio
+from .formats import decode, encode
+from .streams import SAMPLE_BYTES, STALL_S, StreamFailed
 
 _SNDRV_PCM_IOCTL_LINK = 0x40044160
 
@@ -31,9 +31,9 @@ class AlsaStreams:
         self._audio = audio
         self._captured = bytearray()
         with _reporting_failure(), ExitStack() as opened:
-            self._capture = Pcm(audio, "capture", spare_periods, formats)
+            self._capture = Pcm(PcmRequest.of_card(audio, "capture"), spare_periods, formats)
             opened.callback(self._capture.close)
-            self._playback = Pcm(audio, "playback", spare_periods, formats)
+            self._playback = Pcm(PcmRequest.of_card(audio, "playback"), spare_periods, formats)
             opened.callback(self._playback.close)
             # A sound server has no card number, and keeps its own clients on one clock.
             self.two_clocks = self._capture.info["card_no"] != self._playback.info["card_no"]

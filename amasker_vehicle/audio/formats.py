@@ -2,8 +2,8 @@
 
 import numpy as np
 
-# By ALSA's names, best first. S24_LE keeps its 24 bits in the low end of four bytes.
-SAMPLE_BYTES = {"FLOAT_LE": 4, "S32_LE": 4, "S24_LE": 4, "S24_3LE": 3, "S16_LE": 2}
+from .streams import SAMPLE_BYTES
+
 _BITS = {"S32_LE": 32, "S24_LE": 24, "S24_3LE": 24, "S16_LE": 16}
 
 

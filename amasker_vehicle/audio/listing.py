@@ -9,9 +9,8 @@ from typing import get_args
 
 from ..layout.audio import MOST_CHANNELS
 from ..layout.model import Audio
-from .formats import SAMPLE_BYTES
 from .libraries import quiet_libraries
-from .streams import DIRECTIONS, Direction, StreamFailed
+from .streams import DIRECTIONS, SAMPLE_BYTES, Direction, StreamFailed
 
 _RATES = get_args(Audio.model_fields["rate"].annotation)
 _ANY_COUNT = range(1, 252)  # no card has 251 channels, so a device that grants them converts any number

@@ -1,24 +1,23 @@
-"""A PCM beside the card, such as a loopback. It has its own clock and never makes the audio thread wait."""
+"""The audio thread's end of a PCM beside the card. The PCM has its own clock, and is never waited for.
+
+Whatever goes wrong with the socket to its process is silence here. `SidePcm` finds the cause.
+"""
+
+import socket
+from contextlib import suppress
 
 import numpy as np
 
 from ..layout.media import Port
 from ..layout.model import Audio
-from .alsa_pcm import Pcm
-from .formats import SAMPLE_BYTES, decode, encode
+from .formats import decode, encode
 from .resampler import Resampler
-from .streams import STALL_S, Direction, StreamFailed
+from .side_helper import BUFFER_S, FRAMES, RAN_DRY
+from .streams import SAMPLE_BYTES, Direction
 
-BUFFER_S = 0.2  # room adds no delay
 FIRST_SPARE_S, MOST_SPARE_S = 0.008, 0.064
 WATCH_S = 1.0
 SPEED_UP = 5e-4  # more than two crystals differ by, and a pitch change of under one cent
-
-
-def _open(port: Port, direction: Direction, audio: Audio) -> Pcm:
-    settings = {direction: port.pcm, f"{direction}_channels": max(port.channels) + 1}
-    spare_periods = round(BUFFER_S * audio.rate / audio.period_frames)
-    return Pcm(audio.model_copy(update=settings), direction, spare_periods, tuple(SAMPLE_BYTES))
 
 
 class Pace:
@@ -50,21 +49,29 @@ class Pace:
 
 
 class Source:
-    def __init__(self, port: Port, audio: Audio) -> None:
-        self.pcm, self._channels, self._audio = _open(port, "capture", audio), list(port.channels), audio
+    direction: Direction = "capture"
+    socket_type = socket.SOCK_STREAM
+
+    def __init__(
+        self, link: socket.socket, sample_format: str, channels: int, port: Port, audio: Audio
+    ) -> None:
+        self._link, self._format, self._channels, self._audio = link, sample_format, channels, audio
+        self._wanted, self._frame_bytes = list(port.channels), channels * SAMPLE_BYTES[sample_format]
         self._pace = Pace(audio, len(port.channels))
+        self._arrived = bytearray()
         self._waiting = np.zeros((0, len(port.channels)), np.float32)
         self._flowing = False
 
     def take(self) -> np.ndarray | float:
         """The next (frame, channel) period, or 0 while there is none."""
-        pcm, frames, spare = self.pcm, self._audio.period_frames, self._pace.spare_frames
-        most, arrived = round(BUFFER_S * self._audio.rate), bytearray()
-        while len(arrived) < most * pcm.frame_bytes and (more := pcm.read()):
-            arrived += more
-        if arrived:
-            sound = self._pace.resampled(decode(arrived, pcm.format, pcm.channels)[:, self._channels])
-            self._waiting = np.concatenate((self._waiting, sound))
+        frames, spare = self._audio.period_frames, self._pace.spare_frames
+        most = round(BUFFER_S * self._audio.rate)
+        with suppress(OSError):
+            self._arrived += self._link.recv(most * self._frame_bytes)
+        if whole_bytes := len(self._arrived) - len(self._arrived) % self._frame_bytes:
+            sound = decode(self._arrived[:whole_bytes], self._format, self._channels)[:, self._wanted]
+            del self._arrived[:whole_bytes]
+            self._waiting = np.concatenate((self._waiting, self._pace.resampled(sound)))
         if len(self._waiting) > most:  # the card has stood still, and this is stale
             self._waiting = self._waiting[-frames - spare :]
         if len(self._waiting) < frames + spare * (not self._flowing):
@@ -78,28 +85,34 @@ class Source:
 
 
 class Sink:
-    def __init__(self, port: Port, audio: Audio) -> None:
-        self.pcm, self._channels, self._audio = _open(port, "playback", audio), list(port.channels), audio
-        self._pace = Pace(audio, 1)
+    direction: Direction = "playback"
+    socket_type = socket.SOCK_SEQPACKET
+
+    def __init__(
+        self, link: socket.socket, sample_format: str, channels: int, port: Port, audio: Audio
+    ) -> None:
+        self._link, self._format, self._channels = link, sample_format, channels
+        self._wanted, self._pace = list(port.channels), Pace(audio, 1)
         self._silence = np.zeros((audio.period_frames, 1), np.float32)
-        self._started, self._stalled_frames = False, 0
+        self._unanswered, self._most_unanswered = 0, round(BUFFER_S * audio.rate / audio.period_frames)
 
     def put(self, period: np.ndarray | None) -> None:
         """A (frame, 1) period, or None for silence."""
-        pcm, pace = self.pcm, self._pace
+        pace = self._pace
+        with suppress(OSError):
+            while self._unanswered and (answer := self._link.recv(FRAMES.size)):
+                self._unanswered -= 1
+                (queued_frames,) = FRAMES.unpack(answer)
+                if queued_frames == RAN_DRY:
+                    pace.ran_dry()
+                else:
+                    pace.note(queued_frames)
         sound = pace.resampled(self._silence if period is None else period)
-        room = pcm.handle.avail()
-        if self._started and not 0 <= room < pcm.info["buffer_size"]:
-            pace.ran_dry()
-            self._started = False
-        if self._started:
-            pace.note(pcm.info["buffer_size"] - room)
-        else:
-            sound = np.pad(sound, [(pace.spare_frames + len(self._silence), 0), (0, 0)])
-        frames = np.zeros((len(sound), pcm.channels), np.float32)
-        frames[:, self._channels] = sound
-        written = pcm.handle.write(encode(frames, pcm.format, pcm.channels))  # what finds no room is dropped
-        self._started = written >= 0  # an xrun leaves the stream ready to start again
-        self._stalled_frames = 0 if written > 0 else self._stalled_frames + len(self._silence)
-        if self._stalled_frames > STALL_S * self._audio.rate:
-            raise StreamFailed(f"{pcm.name} takes no sound")
+        if self._unanswered >= self._most_unanswered:
+            return
+        frames = np.zeros((len(sound), self._channels), np.float32)
+        frames[:, self._wanted] = sound
+        lead = FRAMES.pack(pace.spare_frames + len(self._silence))
+        with suppress(OSError):
+            self._link.send(lead + encode(frames, self._format, self._channels))
+            self._unanswered += 1

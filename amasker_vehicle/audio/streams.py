@@ -1,12 +1,15 @@
 """What `SoundCard` needs of a sound library: one opening of the capture and the playback side."""
 
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 Direction = Literal["capture", "playback"]
 DIRECTIONS: tuple[Direction, ...] = ("capture", "playback")
 STALL_S = 1.0  # a card that moves no sound for this long has stopped
+# By ALSA's names, best first. S24_LE keeps its 24 bits in the low end of four bytes.
+SAMPLE_BYTES = {"FLOAT_LE": 4, "S32_LE": 4, "S24_LE": 4, "S24_3LE": 3, "S16_LE": 2}
 
 
 class StreamFailed(Exception):
@@ -24,10 +27,10 @@ class Streams(Protocol):
     def start(self) -> None:
         """Start both sides, with playback led in by silence."""
 
-    def read(self) -> np.ndarray:
+    def read(self) -> "np.ndarray":
         """The next period, with the layout's channel count."""
 
-    def write(self, playback: np.ndarray) -> None:
+    def write(self, playback: "np.ndarray") -> None:
         """Queue any number of frames."""
 
     def frames_in_flight(self) -> float | None:

@@ -100,7 +100,7 @@ class Engines:
                 await self._end_recording()
                 await self._start_recording()
             elif not on:
-                kept = self._recorded or await asyncio.to_thread(has_sound, self._folder)
+                kept = bool(self._recorded) or await asyncio.to_thread(has_sound, self._folder)
                 await self._stop_recording()
                 self._recording_warning = None
                 return [f"the recording is in {self._folder}" if kept else "nothing was being recorded"]
@@ -116,7 +116,7 @@ class Engines:
                         await self._stop_recording()
             elif self._recording_warning:
                 async with self._changing:
-                    if not (self._recorded or await asyncio.to_thread(has_sound, self._folder)):
+                    if not self._recorded and not await asyncio.to_thread(has_sound, self._folder):
                         self._recording_warning = None
 
     async def _start_recording(self) -> None:

@@ -30,6 +30,8 @@ from tools.command_line import argument_parser
 
 RATE_HZ, PERIOD_FRAMES, SOUND_S = 48_000, 384, 3
 PROMPTLY = "chrt", "--fifo", "5"
+# In place of WirePlumber 0.4's own, so that it keeps default nodes but touches no real device.
+WIREPLUMBER_PARTS = {"main": 'load_module("metadata")\ndevice_defaults.enable()', "bluetooth": ""}
 LAYOUT = f"""version = 1
 name = "bench"
 audio = {{capture_channels = 2, playback_channels = 2, period_frames = {PERIOD_FRAMES}}}
@@ -38,7 +40,7 @@ microphones = [{{channel = 0, seat = "driver", position = [1.55, 0.35, 1.1]}},
                {{channel = 1, seat = "rear", position = [0.55, 0.35, 1.1]}}]
 loudspeakers = [{{channel = 0, seat = "driver", position = [1.15, 0.5, 0.9]}},
                 {{channel = 1, seat = "rear", position = [0.15, 0.2, 0.9]}}]
-media = [{{name = "music", pcm = "cabin_music"}}]
+media = [{{name = "music", pcm = "cabin_music"}}, {{name = "misspelt", pcm = "misspelt"}}]
 call = {{far_end = {{pcm = "cabin_far_end"}}, uplink = {{pcm = "cabin_uplink"}}}}
 """
 
@@ -48,7 +50,13 @@ class Bench:
         self._stack, self._folder = stack, folder
         (drop_ins := folder / "pipewire/pipewire.conf.d").mkdir(parents=True)
         shutil.copy(resource("config") / "media/pipewire.conf", drop_ins / "60-amasker-vehicle.conf")
-        shutil.copy(resource("config") / "media/asound-pipewire.conf", folder / ".asoundrc")
+        shipped = (resource("config") / "media/asound-pipewire.conf").read_text()
+        (folder / ".asoundrc").write_text(
+            shipped + 'pcm.misspelt { type pipewire; capture_node "cabin-musik" }'
+        )
+        for part, script in WIREPLUMBER_PARTS.items():
+            (scripts := folder / f"wireplumber/{part}.lua.d").mkdir(parents=True)
+            (scripts / "90-enable-all.lua").write_text(script)
         homes = ("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "PIPEWIRE_RUNTIME_DIR")
         no_buses = dict.fromkeys(("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"), "disabled:")
         self._environment = os.environ | dict.fromkeys(homes, str(folder)) | no_buses
@@ -56,9 +64,7 @@ class Bench:
         cabin = Cabin(load_layout(folder / "car.toml"))
         save_calibration(folder / "calibration", cabin.layout, exact_calibration(cabin))
         self.car = SimulatedCar(cabin)
-        self.start(*PROMPTLY, "pipewire")
-        time.sleep(2)
-        self.start(*PROMPTLY, "wireplumber", "--config-file", "policy.conf")  # it touches no real device
+        self._start_pipewire()
         command = str(Path(sys.executable).with_name("amasker-vehicle"))
         options = "--calibration", "calibration", "--socket", "socket", "--state", "state", "--audio", "pipe"
         self.service = self.start(
@@ -74,6 +80,28 @@ class Bench:
         self._stack.enter_context(process)
         self._stack.callback(process.terminate)
         return process
+
+    def restart_pipewire(self) -> None:
+        for process in self._daemons:
+            process.terminate()
+        self.drive(2)
+        self._start_pipewire()
+        self.drive(SOUND_S + 2)
+
+    def _start_pipewire(self) -> None:
+        self._daemons = [self.start(*PROMPTLY, "pipewire")]
+        time.sleep(2)
+        self._daemons += [self.start(*PROMPTLY, "wireplumber")]
+
+    def make_default_source(self, node: str) -> None:
+        """As `wpctl set-default` does."""
+        self.start(
+            "pw-metadata", "0", "default.configured.audio.source", f'{{"name": "{node}"}}', "Spa:String:JSON"
+        )
+        self.drive(2)
+
+    def media(self) -> dict[str, Any]:
+        return call(self._folder / "socket", "GET", "/v1/status")["media"]
 
     def drive(self, seconds: float) -> np.ndarray:
         """What the service plays meanwhile."""
@@ -121,6 +149,15 @@ def check(bench: Bench) -> dict[str, bool]:
     pitches_hz = np.abs(np.fft.rfft(music, axis=0)).argmax(0) * RATE_HZ / len(music)
     bench.give_call("rear")
     caller_db, driver_db = uplink_db("rear"), uplink_db("driver")
+    bench.make_default_source("cabin-uplink")
+    bench.car.say("rear", speech)
+    bench.drive(SOUND_S)
+    astray = [name for name, media in bench.media().items() if media["playing"]]
+    problems = []
+    for _ in range(20):
+        bench.drive(0.1)
+        problems.append(bench.media()["misspelt"]["problem"])
+    bench.restart_pipewire()
     bench.play(2 * speech, "cabin-far-end")
     far_db = _db(bench.drive(SOUND_S + 2)[:, 1])
     bench.service.terminate()
@@ -135,7 +172,9 @@ def check(bench: Bench) -> dict[str, bool]:
         "a closed uplink is silent": closed_db < -119,
         f"the open uplink has the caller at {caller_db:.0f} dBFS": caller_db > -35,
         f"and the driver at {driver_db:.0f} dBFS": driver_db < caller_db - 20,
-        f"the far end plays at the rear at {far_db:.0f} dBFS": far_db > -60,
+        f"with the uplink as the default source, the inputs that carry it are {astray}": not astray,
+        f"a misspelt node is a steady problem: {set(problems)}": all(problems),
+        f"after a restart of PipeWire, the far end plays at the rear at {far_db:.0f} dBFS": far_db > -60,
         f"with the service down, the bypass carries music at {bypass_db:.0f} dBFS": bypass_db > -50,
     }
 

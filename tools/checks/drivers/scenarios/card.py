@@ -7,12 +7,12 @@ from contextlib import closing, suppress
 import numpy as np
 
 from amasker_vehicle.audio.alsa import AlsaStreams
-from amasker_vehicle.audio.alsa_pcm import Pcm
+from amasker_vehicle.audio.alsa_pcm import Pcm, PcmRequest
 from amasker_vehicle.audio.card import SoundCard
 from amasker_vehicle.audio.device import DeviceUnavailable, StreamRestarted
-from amasker_vehicle.audio.formats import SAMPLE_BYTES
 from amasker_vehicle.audio.listing import alsa_offers
 from amasker_vehicle.audio.realtime import enter_realtime
+from amasker_vehicle.audio.streams import SAMPLE_BYTES
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.model import Audio
 
@@ -37,14 +37,18 @@ def _negotiate() -> None:
         capture="hw:Loopback,1", playback="hw:Loopback,0,1", capture_channels=6, playback_channels=6
     )
     for sample_format in SAMPLE_BYTES:
-        with closing(Pcm(AUDIO, "playback", 0, [sample_format])) as other_end:
+        with closing(Pcm(PcmRequest.of_card(AUDIO, "playback"), 0, [sample_format])) as other_end:
             other_end.write(bytes(other_end.frame_bytes * other_end.info["buffer_size"]))
-            with closing(Pcm(narrow, "capture", 0, list(SAMPLE_BYTES))) as pcm:
+            with closing(Pcm(PcmRequest.of_card(narrow, "capture"), 0, list(SAMPLE_BYTES))) as pcm:
                 assert (pcm.format, pcm.channels) == (sample_format, 8)
-    with closing(Pcm(AUDIO, "playback", 0, ["S16_LE"])) as other_end:
+    with closing(Pcm(PcmRequest.of_card(AUDIO, "playback"), 0, ["S16_LE"])) as other_end:
         other_end.write(bytes(other_end.frame_bytes * other_end.info["buffer_size"]))
         try:
-            Pcm(narrow.model_copy(update={"rate": 16_000}), "capture", 0, list(SAMPLE_BYTES))
+            Pcm(
+                PcmRequest.of_card(narrow.model_copy(update={"rate": 16_000}), "capture"),
+                0,
+                list(SAMPLE_BYTES),
+            )
         except InputError as error:
             print(f"each format and the card's own channel count were taken; refused: {error}")
         else:

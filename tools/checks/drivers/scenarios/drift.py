@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from amasker_vehicle.audio.alsa import AlsaStreams
-from amasker_vehicle.audio.alsa_pcm import Pcm
+from amasker_vehicle.audio.alsa_pcm import Pcm, PcmRequest
 from amasker_vehicle.audio.card import SoundCard
 from amasker_vehicle.audio.drift import DriftCorrector
 from amasker_vehicle.audio.formats import decode
@@ -56,7 +56,7 @@ def _record(device: SoundCard) -> np.ndarray:
     phases = 2 * np.pi * np.arange(AUDIO.period_frames) / TONE_FRAMES
     tone = 0.5 * np.stack([np.cos(phases), np.sin(phases)], 1).astype(np.float32)
     recording = []
-    with closing(Pcm(RECORDER, "capture", 50, ["FLOAT_LE"])) as recorder:
+    with closing(Pcm(PcmRequest.of_card(RECORDER, "capture"), 50, ["FLOAT_LE"])) as recorder:
         loopback.settle(device)
         for _ in range(SECONDS * AUDIO.rate // AUDIO.period_frames):
             device.read()

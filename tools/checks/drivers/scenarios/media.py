@@ -1,7 +1,6 @@
 """Media and an uplink on the loopbacks of config/media, beside a second card that sets the pace."""
 
 import os
-import time
 from contextlib import ExitStack, closing, suppress
 
 import numpy as np
@@ -10,6 +9,7 @@ from amasker_vehicle.audio.alsa import AlsaStreams
 from amasker_vehicle.audio.card import SoundCard
 from amasker_vehicle.audio.device import StreamRestarted
 from amasker_vehicle.audio.realtime import raise_priority
+from amasker_vehicle.audio.side_pcm import SidePcm
 from amasker_vehicle.audio.side_pcms import WithPcms
 from amasker_vehicle.audio.side_streams import Pace, Sink, Source
 from amasker_vehicle.layout import ports
@@ -45,14 +45,20 @@ def run() -> None:
     with ExitStack() as stack:
         card = stack.enter_context(closing(SoundCard(AUDIO, AlsaStreams)))
         device = stack.enter_context(closing(WithPcms(card, LAYOUT)))
-        with suppress(StreamRestarted):
-            device.read()  # which starts the opening of the other PCMs
-        while device.problems:
-            print(device.problems)
-            time.sleep(0.5)
+        players = {
+            name: SidePcm(name, Sink, Port(pcm=name, channels=(0,)), AUDIO) for name in ("music", "far_end")
+        }
+        phone = SidePcm("uplink", Source, Port(pcm="uplink", channels=(0,)), AUDIO)
+        others: list[SidePcm] = [*players.values(), phone]
+        for other in others:
+            stack.enter_context(closing(other)).open()
+        while device.problems or any(other.problem for other in others):
+            with suppress(StreamRestarted):
+                device.read()  # which starts the opening of its PCMs
+                device.write(np.zeros((AUDIO.period_frames, AUDIO.playback_channels), np.float32))
+            if phone.stream:
+                phone.stream.take()
         raise_priority()
-        players = {name: Sink(Port(pcm=name, channels=(0,)), AUDIO) for name in ("music", "far_end")}
-        phone = Source(Port(pcm="uplink", channels=(0,)), AUDIO)
         loopback.settle(card)
         heard = _exchange(device, players, phone)
     for name, sound in heard.items():
@@ -63,7 +69,9 @@ def run() -> None:
         assert abs(gain_db) < 0.1 and share > 0.999
 
 
-def _exchange(device: WithPcms, players: dict[str, Sink], phone: Source) -> dict[str, np.ndarray]:
+def _exchange(
+    device: WithPcms, players: dict[str, SidePcm[Sink]], phone: SidePcm[Source]
+) -> dict[str, np.ndarray]:
     frames, columns = AUDIO.period_frames, ports.input_columns(LAYOUT)
     heard = np.zeros((SECONDS * AUDIO.rate, 3), np.float32)
     for start in range(0, len(heard), frames):
@@ -81,7 +89,8 @@ def _exchange(device: WithPcms, players: dict[str, Sink], phone: Source) -> dict
         assert capture is not None
         device.send({"call": tones["uplink"]})
         for name, player in players.items():
-            player.put(tones[name])
+            if player.stream:
+                player.stream.put(tones[name])
         heard[start : start + frames, :2] = capture[:, [each[0] for each in columns.values()]]
-        heard[start : start + frames, 2:] = phone.take()
+        heard[start : start + frames, 2:] = phone.stream.take() if phone.stream else 0
     return dict(zip(TONES_HZ, heard.T, strict=True))
