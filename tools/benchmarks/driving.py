@@ -7,6 +7,7 @@ The drive is simulated. The talker's level follows the speed, as people's does.
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.ride import Scene, ride
-from amasker_vehicle.simulation.script import Turn, conversation
+from amasker_vehicle.simulation.script import conversation
 from amasker_vehicle.simulation.speech import NORMAL_DBA, raised_by_db
 from tools.command_line import argument_parser
 
@@ -46,12 +47,11 @@ def true_state(time_s: float) -> VehicleState:
 def drive(
     cabin: Cabin, calibration: Calibration, state: Callable[[float], VehicleState], seed: int = 0
 ) -> Recording:
-    turns: list[Turn] = []
-    for turn in conversation([TALKER], seed=seed):
-        start_s = turns[-1].end_s + BREATH_S if turns else START_S
-        if start_s > SECONDS:
-            break
-        turns.append(replace(turn, start_s=start_s, dba=NORMAL_DBA + raised_by_db(speed_kph(start_s))))
+    talk = conversation([TALKER], start_s=START_S, pauses_s=(BREATH_S, BREATH_S), seed=seed)
+    turns = [
+        replace(turn, dba=NORMAL_DBA + raised_by_db(speed_kph(turn.start_s)))
+        for turn in takewhile(lambda turn: turn.start_s <= SECONDS, talk)
+    ]
     switches = Controls.from_layout(cabin.layout)
     snapshots = [replace(switches, vehicle=state(step / 20)) for step in range(20 * SECONDS + 1)]
     opens_s, shuts_s = WINDOW_OPEN_S

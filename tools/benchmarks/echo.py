@@ -9,6 +9,7 @@ import ctypes
 import ctypes.util
 import time
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 import scipy.signal
@@ -22,8 +23,9 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.road import RoadNoise
-from amasker_vehicle.simulation.script import Turn, conversation
+from amasker_vehicle.simulation.script import conversation
 from tools.command_line import argument_parser
+from tools.scenes.paths import through
 
 RATE = 16_000
 SPEEX_SET_SAMPLING_RATE = 24
@@ -39,11 +41,8 @@ class Sound:
         layout = load_layout(name, settings)
         empty = Cabin(layout)
         self.cabin, self.timing = empty.occupied(), Timing.of(layout.audio)
-        self.turns: list[Turn] = []
-        for turn in conversation(["rear_left"], start_s=0.3):
-            if turn.start_s > seconds:
-                break
-            self.turns.append(turn)
+        talk = conversation(["rear_left"], start_s=0.3)
+        self.turns = list(takewhile(lambda turn: turn.start_s <= seconds, talk))
         heard = ride(self.cabin, exact_calibration(empty), Scene(seconds, self.turns, speed_kph=50))
         feeds = heard.playback[:, [part.channel for part in layout.loudspeakers]].T
         playing = feeds.any(1)
@@ -58,14 +57,9 @@ class Sound:
     def speech(self) -> np.ndarray:
         total = np.zeros_like(self.echo)
         for turn in self.turns:
-            paths, start = (
-                self.cabin.mouth_paths(turn.seat, turn.pose).microphones,
-                round(turn.start_s * RATE),
-            )
-            said = scipy.signal.oaconvolve(turn.speech_pa(RATE)[None], paths, axes=-1)[
-                :, : self.samples - start
-            ]
-            total[:, start : start + said.shape[1]] += said
+            start = round(turn.start_s * RATE)
+            dry = np.pad(turn.speech_pa(RATE), (start, self.samples))[: self.samples]
+            total += through(dry, self.cabin.mouth_paths(turn.seat, turn.pose).microphones)
         return total
 
 

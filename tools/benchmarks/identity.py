@@ -10,7 +10,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import fftconvolve
 
 from amasker_vehicle.engine.cabin import Cabin as CalibratedCabin
 from amasker_vehicle.engine.listening import Listening
@@ -20,6 +19,7 @@ from amasker_vehicle.simulation.cabin import Cabin, Pose, exact_calibration
 from amasker_vehicle.simulation.road import RoadNoise
 from amasker_vehicle.simulation.speech import NORMAL_DBA, find_voices, read_speech
 from tools.command_line import argument_parser
+from tools.scenes.paths import through_moving
 
 RATE_HZ, SPEED_KPH = 16_000, 50
 ROUNDS, LONGEST_S, PAUSE_S, POSE_S, POSES = 3, 9.0, 0.5, 0.25, 5
@@ -29,16 +29,8 @@ SPOKEN_SHARE = 0.03  # of a turn's mean power; quieter steps are pauses
 def turn_pa(cabin: Cabin, seat: str, clip: Path, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
     """The dry speech and the (microphone, sample) sound of it, fading from each pose into the next."""
     dry = np.pad(read_speech(clip, RATE_HZ, NORMAL_DBA, LONGEST_S), (0, round(PAUSE_S * RATE_HZ)))
-    place = np.arange(len(dry)) / (POSE_S * RATE_HZ)
-    knots = np.arange(int(place[-1]) + 2)
-    heard = [
-        fftconvolve(
-            (dry * np.interp(place, knots, knots % len(poses) == index))[None],
-            cabin.mouth_paths(seat, pose, RATE_HZ).microphones,
-        )[:, : len(dry)]
-        for index, pose in enumerate(poses)
-    ]
-    return dry, np.sum(heard, 0)
+    paths = np.array([cabin.mouth_paths(seat, pose, RATE_HZ).microphones for pose in poses])
+    return dry, through_moving(dry, paths, np.arange(len(dry)) / (POSE_S * RATE_HZ))
 
 
 def guesses(cabin: Cabin, voices: list[list[Path]], moving: bool, seed: int) -> dict[str, list[bool]]:

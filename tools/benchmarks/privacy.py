@@ -5,18 +5,14 @@
 Each figure is the worst over talkers and listeners, and then the mean over seeds.
 """
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from amasker_vehicle.engine.controls import Controls
-from amasker_vehicle.engine.engine import Engine
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
@@ -24,8 +20,7 @@ from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
 from amasker_vehicle.simulation.speech import NORMAL_DBA, find_voices, raised_by_db
 from tools.command_line import argument_parser
-
-Result = TypeVar("Result")
+from tools.scenes.timed_engine import TimedEngine
 
 TURNS, LONGEST_S = 4, 6.0
 FRONT, REAR = (0, 1), (-2, -1)
@@ -44,24 +39,6 @@ CASES = {
     "both rows private, 50 km/h": Case((FRONT, REAR), 50),
     "driver and rear, 120 km/h": Case(((0, -1),), 120, private=False),
 }
-
-
-class TimedEngine(Engine):
-    """Adds up the CPU time of its periods and its jobs."""
-
-    cpu_s = 0.0
-
-    def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object] = ()) -> np.ndarray:
-        return self._timed(partial(super().process, capture, controls, results))
-
-    def take_jobs(self) -> list[Callable[[], object]]:
-        return [partial(self._timed, job) for job in super().take_jobs()]
-
-    def _timed(self, work: Callable[[], Result]) -> Result:
-        start_s = time.thread_time()
-        result = work()
-        self.cpu_s += time.thread_time() - start_s
-        return result
 
 
 def figures(layout: Layout, case: Case, voices: Sequence[Sequence[Path]], seed: int) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import csv
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,17 @@ def read_speakers(folder: Path) -> list[np.ndarray]:
             f"{folder}: has {len(speakers)} speakers with {SHORTEST_S} s of speech; 8 are needed"
         )
     return speakers
+
+
+@cache
+def text_of(clip: Path) -> str:
+    """From the line that begins with the clip's name, in a .trans.txt file beside it."""
+    for path in clip.parent.glob("*.trans.txt"):
+        for line in path.read_text("utf-8-sig").splitlines():
+            name, _, text = line.partition(" ")
+            if name == clip.stem:
+                return text
+    raise InputError(f"{clip} has no transcript; give a folder that is laid out like LibriSpeech")
 
 
 def _joined(paths: list[Path]) -> np.ndarray:

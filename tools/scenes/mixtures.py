@@ -7,14 +7,20 @@ from scipy import fft, ndimage, signal
 
 from amasker_vehicle.hearing.levels import dba, pascals
 from amasker_vehicle.layout.model import Layout
-from amasker_vehicle.simulation.cabin import Cabin, Pose
+from amasker_vehicle.simulation.cabin import Cabin
+from amasker_vehicle.simulation.everyday import SOUNDS, everyday_sound
+from amasker_vehicle.simulation.movement import MOVE_S, talking_pose
+from amasker_vehicle.simulation.pose import Pose
+from amasker_vehicle.simulation.random_cars import random_cabin
 from amasker_vehicle.simulation.road import RoadNoise
+from amasker_vehicle.simulation.weather import Weather
 
 from .corpus import RATE_HZ
-from .layouts import as_measured, random_layout
+from .paths import through, through_moving
 
 SCENE_S = 12
 SAMPLES = SCENE_S * RATE_HZ
+_POSES_IN_A_MOVE = 6
 
 
 @dataclass(frozen=True)
@@ -23,12 +29,6 @@ class Scene:
     speakers: np.ndarray  # seat: who sits there
     speech: np.ndarray  # seat, microphone, sample
     mixture: np.ndarray  # microphone, sample
-
-
-def heard(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
-    return signal.oaconvolve(sound[None].astype(np.float32), paths.astype(np.float32), axes=1)[
-        :, : len(sound)
-    ]
 
 
 def at_level(sound: np.ndarray, level_dba: float) -> np.ndarray:
@@ -41,43 +41,49 @@ def excerpt(sound: np.ndarray, samples: int, rng: np.random.Generator) -> np.nda
 
 
 def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.random.Generator) -> Scene:
-    layout = random_layout(rng)
-    cabin = Cabin(layout, int(rng.integers(10**6, 2**31)))  # small seeds are left for measuring
+    cabin = random_cabin(rng, RATE_HZ)
+    layout = cabin.layout
     speed_kph = 0.0 if rng.random() < 0.3 else rng.triangular(20, 50, 140)
     effort_dba = 58 + speed_kph / 20 + rng.uniform(-5, 5) + 15 * (rng.random() < 0.1)
     who = rng.choice(len(speakers), len(layout.seats), replace=False)
     speech = np.zeros((len(layout.seats), len(layout.microphones), SAMPLES), np.float32)
     dry = np.zeros(SAMPLES, np.float32)
-    ring = _ring(rng)
     for seat, turns in _turns(len(layout.seats), rng).items():
         level_dba = effort_dba + rng.uniform(-5, 4)
-        poses = [
-            ring * cabin.mouth_paths(layout.seat_names[seat], Pose.random(rng)).microphones for _ in "ab"
-        ]
+        poses = [talking_pose(layout, layout.seats[seat], rng) for _ in "ab"]
         for turn in turns:
             words = excerpt(speakers[who[seat]], 4 * SAMPLES // 8, rng)
             words = at_level(words, level_dba + rng.uniform(-3, 3))[: turn.stop - turn.start]
             words *= signal.windows.tukey(len(words), 0.004)
             dry[turn] += words
             poses.reverse()
-            turned = np.linspace(-2, 2, len(words)).clip(0, 1) * (rng.random() < 0.3)
-            for weight, paths in zip((1 - turned, turned), poses, strict=True):
-                if weight.any():
-                    sound = heard(np.r_[words * weight, np.zeros(paths.shape[1])], paths)[
-                        :, : SAMPLES - turn.start
-                    ]
-                    speech[seat, :, turn.start : turn.start + sound.shape[1]] += sound
+            sound = _spoken(words, cabin, layout.seat_names[seat], poses, rng)[:, : SAMPLES - turn.start]
+            speech[seat, :, turn.start : turn.start + sound.shape[1]] += sound
     rest = _road(cabin, speed_kph, rng) + _disturbances(cabin, dry, sounds, effort_dba, rng)
     gains = 10 ** (rng.normal(0, rng.uniform(0, 1.5), (len(rest), 1)) / 20).astype(np.float32)
     return Scene(
-        as_measured(layout, rng.uniform(0, 0.04), rng), who, speech * gains, (speech.sum(0) + rest) * gains
+        _as_measured(layout, rng.uniform(0, 0.04), rng), who, speech * gains, (speech.sum(0) + rest) * gains
     )
 
 
-def _ring(rng: np.random.Generator) -> np.ndarray:
-    """An envelope for impulse responses that makes the trim harder or softer than the simulator's."""
-    time_s = np.arange(RATE_HZ // 10) / RATE_HZ
-    return np.exp(rng.uniform(-30, 50) * time_s.clip(0, 0.06))
+def _as_measured(layout: Layout, error_m: float, rng: np.random.Generator) -> Layout:
+    """The layout as its installer wrote it, for people who do not sit where it says."""
+    seats = [seat.model_copy(update={"head": tuple(rng.normal(seat.head, error_m))}) for seat in layout.seats]
+    return layout.model_copy(update={"seats": tuple(seats)})
+
+
+def _spoken(
+    words: np.ndarray, cabin: Cabin, seat: str, poses: list[Pose], rng: np.random.Generator
+) -> np.ndarray:
+    """In the first pose. At times the talker moves to the second within the turn."""
+    first, second = poses
+    shares = np.linspace(0, 1, _POSES_IN_A_MOVE if rng.random() < 0.3 else 1)
+    paths = np.array([cabin.mouth_paths(seat, first.towards(second, share)).microphones for share in shares])
+    dry = np.pad(words, (0, paths.shape[-1]))
+    if len(paths) == 1:
+        return through(dry, paths[0])
+    moved = (np.arange(len(dry)) - rng.integers(len(words))) / (MOVE_S * RATE_HZ)
+    return through_moving(dry, paths, (len(paths) - 1) * moved.clip(0, 1))
 
 
 def _turns(seats: int, rng: np.random.Generator) -> dict[int, list[slice]]:
@@ -87,11 +93,12 @@ def _turns(seats: int, rng: np.random.Generator) -> dict[int, list[slice]]:
     for group in np.array_split(rng.permutation(seats), conversations):
         talkers = group[: rng.integers(1, len(group) + 1)]
         now_s, count = rng.exponential(0.8) * (rng.random() < 0.8), 0
+        remarks = rng.random() < 0.15
         while now_s < SCENE_S - 0.5:
-            end_s = min(now_s + rng.uniform(1, 6), SCENE_S)
+            end_s = min(now_s + rng.uniform(*((0.5, 1.2) if remarks else (1, 6))), SCENE_S)
             turn = slice(int(now_s * RATE_HZ), int(end_s * RATE_HZ))
             turns.setdefault(talkers[count % len(talkers)], []).append(turn)
-            pause_s = rng.exponential(0.8 / conversations) - 0.4 * (len(talkers) > 1)
+            pause_s = rng.exponential(0.8 / conversations) + (1.5 if remarks else -0.4 * (len(talkers) > 1))
             now_s, count = end_s + pause_s, count + 1
     return turns
 
@@ -100,6 +107,7 @@ def _road(cabin: Cabin, speed_kph: float, rng: np.random.Generator) -> np.ndarra
     """Road noise of a random colour that swells and fades, and the microphones' own hiss."""
     road = RoadNoise(cabin, speed_kph, int(rng.integers(2**31)))
     road.window_open = rng.random() * (rng.random() < 0.1)
+    road.weather = Weather(*rng.random(3) * (rng.random(3) < 0.2))
     loop = fft.rfft(road.take(SAMPLES // 2).microphones)
     octaves = np.log2(np.linspace(0, RATE_HZ / 2, loop.shape[1]).clip(30) / 30)
     colour_db = np.interp(octaves, np.arange(9), rng.normal(0, 3, 9) + np.linspace(-2, 6, 9) * rng.random())
@@ -130,8 +138,20 @@ def _disturbances(
         paths = cabin.paths_from(tuple(place_m)).microphones
         if rng.random() < 0.5:  # an error of the canceller's differs from one microphone to the next
             paths = paths * rng.normal(size=paths.shape)
-        total += heard(at_level(sound, effort_dba + relative_db), paths)
+        total += through(at_level(sound, effort_dba + relative_db), paths)
+    if rng.random() < 0.15:
+        total += _from_a_passenger(cabin, rng)
     return total
+
+
+def _from_a_passenger(cabin: Cabin, rng: np.random.Generator) -> np.ndarray:
+    """A laugh, a cry or a cough."""
+    kind = rng.choice([kind for kind, sound in SOUNDS.items() if sound.from_a_mouth])
+    sound = everyday_sound(
+        kind, rng.uniform(1, 4), RATE_HZ, rng, SOUNDS[kind].usual_dba + rng.uniform(-12, 0)
+    )
+    dry = np.pad(sound, (int(rng.integers(SAMPLES - len(sound))), SAMPLES))[:SAMPLES]
+    return through(dry, cabin.mouth_paths(rng.choice(cabin.layout.seat_names)).microphones)
 
 
 def _masker(dry: np.ndarray, rng: np.random.Generator) -> np.ndarray:

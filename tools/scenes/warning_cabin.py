@@ -1,7 +1,6 @@
 """A simulated cabin in which the warning detector listens."""
 
 import numpy as np
-import scipy.fft
 import scipy.signal
 
 from amasker_vehicle.engine.alerts import AlertDetector
@@ -10,12 +9,12 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.road import RoadNoise
 
+from .paths import SWAY_S, swaying_pose, through, through_moving
 from .warning_sounds import Maker, smooth
 
 BLOCK = 64
 LEAD_S, WARNING_S = 4, 2
-SWAY_S, SWAY_M, SWAY_DEG, SWAY_POSES = 3.0, 0.1, 45, 32
-_PIECE = 512  # samples from one piece of a moving sound to the next
+SWAY_POSES = 32
 
 
 def at_level(sound: np.ndarray, level_dba: float, heard_dba: float) -> np.ndarray:
@@ -53,11 +52,7 @@ class Scene:
     def swaying(self, voice: np.ndarray, level_dba: float, seat: str) -> np.ndarray:
         """From a mouth that circles and turns all the time."""
         if seat not in self._sways:
-            angles = 2 * np.pi * np.arange(SWAY_POSES) / SWAY_POSES
-            poses = [
-                Pose(SWAY_DEG * sine, (SWAY_M * (1 + cosine) / 2, SWAY_M * sine, 0.0))
-                for sine, cosine in zip(np.sin(angles), np.cos(angles), strict=True)
-            ]
+            poses = map(swaying_pose, np.arange(SWAY_POSES) / SWAY_POSES)
             paths = [self._cabin.mouth_paths(seat, pose, self.rate_hz).microphones for pose in poses]
             self._sways[seat] = np.array(paths)
         circles = self.rng.random() + np.arange(len(voice)) / (SWAY_S * self.rate_hz)
@@ -151,28 +146,6 @@ def in_private_talk(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> li
 def under_a_raised_voice(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
     """The delays of warnings that are 12 to 25 dB under somebody who has long been talking."""
     return delays_s(scene, scene.raised_voice(np.resize(talk, 3 * LEAD_S * scene.rate_hz)), warnings, 65)
-
-
-def through(sound: np.ndarray, paths: np.ndarray) -> np.ndarray:
-    return scipy.signal.oaconvolve(sound[None].astype(np.float32), paths.astype(np.float32), axes=1)[
-        :, : len(sound)
-    ]
-
-
-def through_moving(sound: np.ndarray, paths: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Paths are (pose, microphone, tap), in a ring. `places` has each sample's pose, with a fraction."""
-    pieces = np.lib.stride_tricks.sliding_window_view(np.pad(sound, (_PIECE, 2 * _PIECE)), 2 * _PIECE)[
-        ::_PIECE
-    ]
-    pieces = (pieces * scipy.signal.get_window("hann", 2 * _PIECE)).astype(np.float32)
-    size = scipy.fft.next_fast_len(2 * _PIECE + paths.shape[2], real=True)
-    spectra = scipy.fft.rfft(paths.astype(np.float32), size)
-    heard = np.zeros((paths.shape[1], len(pieces) * _PIECE + size), np.float32)
-    for index, piece in enumerate(scipy.fft.rfft(pieces, size)):
-        pose, share = divmod(float(places[min(index * _PIECE, len(places) - 1)]), 1)
-        path = (1 - share) * spectra[int(pose) % len(paths)] + share * spectra[int(pose + 1) % len(paths)]
-        heard[:, index * _PIECE :][:, :size] += scipy.fft.irfft(piece * path, size)
-    return heard[:, _PIECE:][:, : len(sound)]
 
 
 def _mean_db(levels_db: np.ndarray) -> float:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.signal
 
+from amasker_vehicle.simulation.everyday import through_formants
+
 Random = np.random.Generator
 Maker = Callable[[Random, np.ndarray], np.ndarray]  # given the time of each sample
 
@@ -102,13 +104,7 @@ def _voice(
     rng: Random, t: np.ndarray, note_s: float, vibrato: float, formants_hz: tuple[float, ...]
 ) -> np.ndarray:
     hz = _melody(rng, t, rng.uniform(110, 480), note_s, 0.04, vibrato)
-    sound = _harmonics(hz, t, lambda n: 1 / n)
-    for formant_hz in formants_hz:
-        radius = np.exp(-np.pi * (60 + 0.04 * formant_hz) * t[1])
-        sound = scipy.signal.lfilter(
-            [1], [1, -2 * radius * np.cos(2 * np.pi * formant_hz * t[1]), radius**2], sound
-        )
-    return sound * _breaths(rng, t)
+    return through_formants(_harmonics(hz, t, lambda n: 1 / n), formants_hz, 1 / t[1]) * _breaths(rng, t)
 
 
 def _vowel(rng: Random) -> tuple[float, ...]:

@@ -18,9 +18,10 @@ from amasker_vehicle.simulation.ride import Scene
 from amasker_vehicle.simulation.script import Turn
 from amasker_vehicle.simulation.words import Recogniser, WordCount
 from tools.command_line import argument_parser
+from tools.scenes.corpus import text_of
 
 from .levels import TAIL_S, copy_db, during, level_db
-from .rides import Car, text_of
+from .rides import Car
 
 Figures = Iterator[tuple[str, float | WordCount]]
 

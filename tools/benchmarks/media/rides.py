@@ -18,16 +18,10 @@ from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import Turn
 from amasker_vehicle.simulation.speech import find_voices, read_speech
-from tools.benchmarks.privacy import TimedEngine
+from tools.scenes.timed_engine import TimedEngine
 
 LINE_GAIN_DB = 8.0  # brings a normal voice, in pascals at 1 m, to 26 dB under full scale
 SENTENCE_S = (3.0, 7.0)
-
-
-def text_of(clip: Path) -> str:
-    """From the transcript beside the clip, as in LibriSpeech."""
-    lines = (line for path in clip.parent.glob("*.trans.txt") for line in path.read_text().splitlines())
-    return next(line.partition(" ")[2] for line in lines if line.startswith(clip.stem))
 
 
 @dataclass

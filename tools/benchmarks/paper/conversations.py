@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import count, cycle
 from pathlib import Path
 
@@ -31,17 +30,6 @@ class Talk:
     @property
     def talkers(self) -> list[str]:
         return [seat for seat in dict.fromkeys(turn.seat for turn in self.turns) if self.scored(seat)]
-
-
-@cache
-def text_of(clip: Path) -> str:
-    """From the line that begins with the clip's name, in a .trans.txt file beside it."""
-    for path in clip.parent.glob("*.trans.txt"):
-        for line in path.read_text("utf-8-sig").splitlines():
-            name, _, text = line.partition(" ")
-            if name == clip.stem:
-                return text
-    raise InputError(f"{clip} has no transcript; give a folder that is laid out like LibriSpeech")
 
 
 def draw_voices(folder: Path, seed: int) -> Iterator[Iterator[Path]]:

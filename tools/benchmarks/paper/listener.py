@@ -7,8 +7,8 @@ import numpy as np
 
 from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.script import Turn
+from tools.scenes.corpus import text_of
 
-from .conversations import text_of
 from .rides import RATE_HZ
 
 

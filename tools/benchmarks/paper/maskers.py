@@ -12,8 +12,8 @@ from amasker_vehicle.hearing.bands import band_means
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.hearing.sii import sii
 from amasker_vehicle.simulation.sounds import padded_for_fft
+from tools.scenes.corpus import text_of
 
-from .conversations import text_of
 from .ideal import masker_for
 from .listener import Passage, best_placed, passage
 from .rides import RATE_HZ, Condition, Trial, outsiders, pink_noise, power_pa2

@@ -19,6 +19,7 @@ from amasker_vehicle.simulation.car import SimulatedCar
 from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.ride import Event, Scene, ride
 from amasker_vehicle.simulation.script import Turn
+from tools.scenes.paths import SWAY_S, swaying_pose, through
 
 from .conversations import Talk
 
@@ -28,7 +29,7 @@ PARTNER = {one: other for pair in (FRONT, REAR) for one, other in (pair, pair[::
 BASELINE_GAIN_DB = 10
 NOISE_SOURCE_M = (0.85, 0.0, 0.35)  # low between the rows
 SLIDE_S, SLIDE_M = 30, 0.1
-POSE_PERIODS, SWAY_S, SWAY_M, SWAY_DEG = 64, 3.0, 0.1, 45
+POSE_PERIODS = 64
 
 ByTalker = Callable[[str], Recording]  # in which all of that talker's sound counts as their speech
 
@@ -58,10 +59,6 @@ def pink_noise(shape: tuple[int, ...], seed: int) -> np.ndarray:
     white = np.fft.rfft(np.random.default_rng([seed, 5]).standard_normal(shape))
     noise = np.fft.irfft(white * (hz >= 100) / np.sqrt(hz.clip(1)), shape[-1])
     return noise / noise.std()
-
-
-def _through(paths: np.ndarray, sound: np.ndarray) -> np.ndarray:
-    return signal.oaconvolve(paths, sound[None, None], axes=-1)[..., : len(sound)].astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -128,7 +125,7 @@ class Trial:
 
     def _from_headrest(self, seat: str, feeds: np.ndarray) -> np.ndarray:
         own = [index for index, part in enumerate(self._cabin.layout.loudspeakers) if seat in part.seats][:2]
-        return np.sum(list(map(_through, self._cabin.loudspeaker_paths().ears[own], feeds)), 0)
+        return np.sum(list(map(through, feeds, self._cabin.loudspeaker_paths().ears[own])), 0)
 
     def _ride(self, layout: Layout, controls: Controls, condition: Condition) -> Recording:
         cabin, rng = Cabin(layout, self.seed), np.random.default_rng([self.seed, 6])
@@ -153,9 +150,9 @@ class Trial:
             paths = self._cabin.mouth_paths(turn.seat).ears[
                 [names.index(seat) for seat in outsiders(turn.seat)]
             ]
-            speech_pa2.append(power_pa2(_through(paths, turn.speech_pa(RATE_HZ))))
+            speech_pa2.append(power_pa2(through(turn.speech_pa(RATE_HZ), paths)))
         noise = pink_noise((round(self.talk.seconds * RATE_HZ),), self.seed)
-        noise_pa2 = power_pa2(_through(self._cabin.paths_from(NOISE_SOURCE_M).ears, noise))
+        noise_pa2 = power_pa2(through(noise, self._cabin.paths_from(NOISE_SOURCE_M).ears))
         return noise * np.sqrt(10 ** (over_speech_db / 10) * np.mean(speech_pa2) / noise_pa2)
 
 
@@ -166,8 +163,7 @@ def _swaying(turn: Turn, phase: float) -> Iterator[Event]:
     # In the middle of a period, so that no rounding can start one piece a period later than the next.
     first_s = ((turn.start_s * RATE_HZ - hop) // PERIOD_FRAMES + 0.5) * PERIOD_FRAMES / RATE_HZ
     for start in range(0, len(padded_pa) - 2 * hop, hop):
-        angle = 2 * np.pi * (phase + start / RATE_HZ / SWAY_S)
-        pose = Pose(SWAY_DEG * np.sin(angle), (SWAY_M * (1 + np.cos(angle)) / 2, SWAY_M * np.sin(angle), 0.0))
+        pose = swaying_pose(phase + start / RATE_HZ / SWAY_S)
         piece_pa = padded_pa[start : start + 2 * hop] * signal.get_window("hann", 2 * hop)
         yield (
             first_s + start / RATE_HZ,

@@ -6,7 +6,8 @@ from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.road import RoadNoise
 from tools.scenes.corpus import RATE_HZ
-from tools.scenes.mixtures import Scene, at_level, excerpt, heard
+from tools.scenes.mixtures import Scene, at_level, excerpt
+from tools.scenes.paths import through
 
 SPEED_KPH, SPEECH_DBA = 50, 60
 TURN_S, PAUSE_S = 5.0, 0.3
@@ -33,7 +34,7 @@ def scene_of(
             paths = cabin.mouth_paths(layout.seat_names[seat], Pose.random(rng), RATE_HZ).microphones
             before = rng.integers(pause)
             span = slice(index * (turn + pause), (index + 1) * (turn + pause))
-            speech[seat, :, span] = heard(np.pad(words, (before, pause - before)), paths)
+            speech[seat, :, span] = through(np.pad(words, (before, pause - before)), paths)
     return Scene(layout, who, speech, speech.sum(0) + noise)
 
 

@@ -5,10 +5,10 @@ import scipy.signal
 
 from amasker_vehicle.engine.alerts.features import HOP, chosen_microphones
 from amasker_vehicle.hearing.levels import a_weighting, pascals
-from amasker_vehicle.simulation.cabin import Cabin, Pose
+from amasker_vehicle.simulation.cabin import Pose
+from amasker_vehicle.simulation.random_cars import random_cabin
 from amasker_vehicle.simulation.road import RoadNoise
-from tools.scenes.layouts import random_layout
-from tools.scenes.warning_cabin import through
+from tools.scenes.paths import through
 
 from .tones import RATE_HZ, Random, colour
 
@@ -41,7 +41,7 @@ class Car:
     """Paths are (source, microphone, tap)."""
 
     def __init__(self, rng: Random) -> None:
-        cabin = Cabin(random_layout(rng), int(rng.integers(10_000, 2**31)))
+        cabin = random_cabin(rng)
         chosen, heads_m = chosen_microphones(len(cabin.microphones_m)), cabin.heads_m
         outward = np.sign(heads_m[:, 1:2] - heads_m[:, 1].mean()) * (0, 0.3, 0)
 

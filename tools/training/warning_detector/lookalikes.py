@@ -1,8 +1,8 @@
 """Sounds of people and of cars that are no warnings."""
 
 import numpy as np
-import scipy.signal
 
+from amasker_vehicle.simulation.everyday import through_formants
 from tools.scenes.warning_sounds import smooth
 
 from .tones import (
@@ -34,12 +34,8 @@ def _tune_hz(rng: Random, t: np.ndarray, hz: float, note_s: float, glide_s: floa
 
 def _vowel(rng: Random, sound: np.ndarray, humming: bool) -> np.ndarray:
     formants_hz = rng.uniform((280, 850, 2400, 3300), (950, 2500, 3200, 4300))
-    for hz in (rng.uniform(240, 320), rng.uniform(900, 1400)) if humming else formants_hz:
-        radius = np.exp(-np.pi * (60 + 0.04 * hz) / RATE_HZ)
-        sound = scipy.signal.lfilter(
-            [1], [1, -2 * radius * np.cos(2 * np.pi * hz / RATE_HZ), radius**2], sound
-        )
-    return unit(sound)
+    nasal_hz = (rng.uniform(240, 320), rng.uniform(900, 1400)) if humming else None
+    return unit(through_formants(sound, nasal_hz or formants_hz, RATE_HZ))
 
 
 def singing(rng: Random, seconds: float) -> np.ndarray:

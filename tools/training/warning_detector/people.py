@@ -4,7 +4,7 @@ import numpy as np
 import scipy.signal
 import soxr
 
-from tools.scenes.warning_cabin import through, through_moving
+from tools.scenes.paths import through, through_moving
 from tools.scenes.warning_sounds import smooth
 
 from . import lookalikes
