@@ -73,6 +73,16 @@ class UplinkStatus:
 
 
 @dataclass(frozen=True)
+class CalibrationStatus:
+    """What an older file does not say is null."""
+
+    checksum: str | None = None
+    made: str | None = None
+    release: str | None = None
+    vehicle: str | None = None
+
+
+@dataclass(frozen=True)
 class Status:
     seats: dict[str, SeatStatus]
     muted: bool
@@ -81,6 +91,8 @@ class Status:
     health: Health
     media: dict[str, MediaStatus] = field(default_factory=dict)
     uplinks: dict[str, UplinkStatus] = field(default_factory=dict)
+    release: str | None = None
+    calibration: CalibrationStatus = CalibrationStatus()
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def status_table(status: dict[str, Any]) -> str:
         stale = [key for key, signal in can["signals"].items() if not signal["fresh"]]
         trouble = can["problem"] or (stale and f"no fresh {', '.join(stale)}")
         lines.append(f"CAN {can['source']}: {trouble or 'all signals fresh'}")
-    lines.append(_summary(status))
+    lines += [_versions(status), _summary(status)]
     return "\n".join(lines)
 
 
@@ -57,6 +57,12 @@ def _media(status: dict[str, Any]) -> list[str]:
         state = f"OPEN for {', '.join(uplink['seats'])}" if uplink["open"] else "closed"
         lines.append((f"the {name}'s uplink is {state}", uplink["problem"]))
     return [f"{state}: {problem}" if problem else state for state, problem in lines]
+
+
+def _versions(status: dict[str, Any]) -> str:
+    calibration = status["calibration"]
+    known = filter(None, (calibration[key] for key in ("checksum", "vehicle", "made")))
+    return f"release {status['release']}, calibration {' '.join(known) or 'unsaved'}"
 
 
 def _summary(status: dict[str, Any]) -> str:

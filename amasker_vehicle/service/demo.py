@@ -26,7 +26,7 @@ def serve_demo(layout: Layout, port: int, open_browser: bool, play: Sequence[str
     simulator = Simulator(car, head_unit)
     with tempfile.TemporaryDirectory(prefix="amasker-vehicle-") as folder:
         run_service(
-            Settings(layout, exact_calibration(Cabin(layout)), load_cue(layout)),
+            Settings(layout, exact_calibration(Cabin(layout)), cue=load_cue(layout)),
             head_unit or car,
             simulator,
             socket=Path(folder, "control.sock"),

@@ -29,7 +29,7 @@ class Engines:
     """The coroutines run on the asyncio thread, one change at a time."""
 
     def __init__(self, settings: Settings, state: Path, audio: AudioLoop, switchboard: Switchboard) -> None:
-        self._settings, self._state, self._audio = settings, state, audio
+        self.settings, self._state, self._audio = settings, state, audio
         self._switchboard = switchboard
         self._changing = asyncio.Lock()
         self._engine: Engine | None = None
@@ -61,7 +61,7 @@ class Engines:
         from ..engine.road import MEMORY_SHAPE
 
         self._road = RoadMemory(self._state, MEMORY_SHAPE)
-        engine = Engine(self._settings.layout, self._settings.calibration, road_memory=self._road.load())
+        engine = Engine(self.settings.layout, self.settings.calibration, road_memory=self._road.load())
         self._audio.use(engine)
         self._engine = engine
 
@@ -79,7 +79,7 @@ class Engines:
             systemd.notify("RELOADING=1")
             try:
                 settings = await asyncio.to_thread(load)
-                settings.check_can_follow(self._settings)
+                settings.check_can_follow(self.settings)
                 await self._replace(settings, "the layout is being reloaded")
             except Exception as error:
                 self._reload_warning = f"the reload was refused, and the old layout runs on: {error}"
@@ -124,11 +124,11 @@ class Engines:
 
         folder = self._folder
         try:
-            engine = await self._replace(self._settings, "a recording is starting", folder)
+            engine = await self._replace(self.settings, "a recording is starting", folder)
         except OSError as error:
             raise Impossible(f"cannot record to {folder}: {error.strerror}") from None
         assert isinstance(engine, RecordedEngine)
-        self._recorded, far_end = engine, ", and any call," if self._settings.layout.call else ""
+        self._recorded, far_end = engine, ", and any call," if self.settings.layout.call else ""
         self._recording_warning = (
             f"every microphone{far_end} is being recorded to {folder}, "
             f"up to {engine.limit_bytes // 2**20} MiB; `amasker-vehicle record off` stops it"
@@ -138,7 +138,7 @@ class Engines:
     async def _stop_recording(self) -> None:
         if self._recorded:
             await self._end_recording()
-            await self._replace(self._settings, "a recording is ending")
+            await self._replace(self.settings, "a recording is ending")
 
     async def _end_recording(self, cause: str = "it was turned off") -> None:
         if recorded := self._recorded:
@@ -161,6 +161,6 @@ class Engines:
             return Engine(settings.layout, settings.calibration, road_memory=road_memory)
 
         with self._audio.paused(why):
-            self._engine, self._settings = await asyncio.to_thread(build), settings
+            self._engine, self.settings = await asyncio.to_thread(build), settings
             self._audio.use(self._engine)
         return self._engine

@@ -1,11 +1,30 @@
 """Running the engine's slow jobs on another thread, so that none delays the answer to a period."""
 
+import logging
 import threading
+import traceback
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from queue import SimpleQueue
 
 from ..job import Job
+
+log = logging.getLogger(__name__)
+
+
+def result_of(job: Job) -> object:
+    """None if the job fails. The engine then stays on the safe side, and asks again."""
+    try:
+        return job()
+    except Exception as error:
+        _log_failure(type(error).__name__, "".join(traceback.format_tb(error.__traceback__)).rstrip())
+        return None
+
+
+@cache  # once, and with no values: some jobs work on speech, and come only when somebody speaks
+def _log_failure(kind: str, where: str) -> None:
+    log.error("job_failed: a background calculation raised %s\n%s", kind, where)
 
 
 class Worker:
@@ -20,7 +39,7 @@ class Worker:
         self._handed_out: deque[int] = deque()  # the period of each job whose result is still to come
         # Plain queues, since a Future's locks cost more than a small job does.
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[tuple[object, Exception | None]] = SimpleQueue()
+        self._results: SimpleQueue[object] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="jobs", daemon=True)
         self._thread.start()
 
@@ -33,10 +52,7 @@ class Worker:
         results = []
         while self._handed_out and self._is_due(self._handed_out[0]):
             self._handed_out.popleft()
-            result, error = self._outcomes.get()
-            if error:
-                raise error
-            results.append(result)
+            results.append(self._results.get())
         return results
 
     def close(self) -> None:
@@ -45,12 +61,9 @@ class Worker:
 
     def _is_due(self, period: int) -> bool:
         if self._delay_periods is None:
-            return not self._outcomes.empty()
+            return not self._results.empty()
         return self._period >= period + self._delay_periods
 
     def _work(self) -> None:
         for job in iter(self._jobs.get, None):
-            try:
-                self._outcomes.put((job(), None))
-            except Exception as error:
-                self._outcomes.put((None, error))
+            self._results.put(result_of(job))

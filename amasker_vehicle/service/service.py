@@ -6,7 +6,8 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import asdict, replace
+from importlib.metadata import version
 from pathlib import Path
 
 from ..audio.device import Device, DeviceWithPcms
@@ -15,7 +16,7 @@ from ..control.api import CabinApi
 from ..control.endpoint import Endpoint
 from ..control.gates import UnixGate
 from ..control.media import media_statuses, uplink_statuses
-from ..control.messages import Status
+from ..control.messages import CalibrationStatus, Status
 from ..control.openapi import with_description
 from ..control.server import serving
 from ..control.store import Store, current_boot_id
@@ -106,10 +107,14 @@ class _Service:
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
         self.engines = Engines(settings, state, self.audio, switchboard)
         self._collector = Collector()
+        self._release = version("amasker-vehicle")
         self._road_saved_s = 0.0
         self._switches = self._merged = switchboard.controls
 
     def play(self) -> None:
+        log.info(
+            "started: release %s, calibration %s", self._release, self.engines.settings.calibration.provenance
+        )
         self._collector.loading("engine")
         self._thread.start(self._collector.run())
         self._thread.start(self._listen_to_car())
@@ -138,7 +143,17 @@ class _Service:
         warnings += [self._page.warning] if self._page and self._page.warning else []
         problems = self._pcms.problems if self._pcms else {}
         media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)
-        return Status(seats, controls.muted, warnings, state_json(controls.vehicle), health, media, uplinks)
+        return Status(
+            seats,
+            controls.muted,
+            warnings,
+            state_json(controls.vehicle),
+            health,
+            media,
+            uplinks,
+            release=self._release,
+            calibration=CalibrationStatus(**asdict(self.engines.settings.calibration.provenance)),
+        )
 
     def _summary(self) -> str:
         not_playing = self.audio.health(None).not_playing

@@ -107,9 +107,13 @@ def test_a_report_is_made_only_when_somebody_asks_and_never_in_the_middle_of_a_p
     assert calls == ["report", "answered", "report"]
 
 
-def test_a_job_that_fails_ends_the_service():
-    with pytest.raises(ZeroDivisionError):
-        Bench(lambda _: iter([PERIOD] * 50), live=False, jobs=[lambda: 1 / 0])
+def test_a_job_that_fails_gives_no_result_and_one_line_in_the_log_and_the_sound_goes_on(caplog):
+    secret = "what was " + "said"
+    jobs = [*[lambda: {}[secret]] * 3, lambda: "next"]
+    bench = Bench(lambda _: iter([PERIOD] * 50), live=False, jobs=jobs)
+    assert (bench.loop.periods, bench.results) == (50, [None, None, None, "next"])
+    assert caplog.text.count("job_failed: ") == caplog.text.count("KeyError") == 1
+    assert secret not in caplog.text
 
 
 @pytest.mark.parametrize(("live", "patience_s"), [(True, 0.25), (False, 5)])

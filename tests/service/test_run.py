@@ -1,9 +1,12 @@
 import os
+from importlib.metadata import version
 
 import pytest
 
+from amasker_vehicle.calibration.file import load_calibration
 
-def test_it_answers_before_any_input_and_ends_with_the_input(start_service):
+
+def test_it_answers_before_any_input_and_ends_with_the_input(start_service, cabin, calibration_file, cli):
     service = start_service(env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     early = service.ask("PATCH", "/v1/seats/rear", {"private": True})["status"]
     assert early["seats"]["rear_left"]["privacy"] == "exposed"
@@ -12,6 +15,10 @@ def test_it_answers_before_any_input_and_ends_with_the_input(start_service):
     status = service.status()
     assert status["seats"]["rear_left"]["privacy"] == "ready"
     assert status["vehicle"]["speed_kph"] is None
+    checksum = load_calibration(calibration_file, cabin.layout).provenance.checksum
+    assert (status["release"], status["calibration"]["checksum"]) == (version("amasker-vehicle"), checksum)
+    named = f"release {status['release']}, calibration {checksum}"
+    assert named in cli("status", "--socket", service.socket).stdout and named in service.log
     assert not any("simulation" in path for path in service.ask("GET", "/v1/openapi.json")["paths"])
 
     assert service.process.communicate(timeout=60)[0] == b""

@@ -14,7 +14,7 @@ import numpy as np
 from ...calibration.file import save_calibration
 from ...engine.controls import Controls
 from ...engine.engine import Engine
-from ..jobs import Job
+from ...job import Job
 from ..settings import Settings
 from . import format
 from .folder import start_afresh

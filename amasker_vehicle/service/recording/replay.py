@@ -19,6 +19,7 @@ from ...engine.road import MEMORY_SHAPE
 from ...errors import InputError
 from ...layout import ports
 from ...layout.model import Layout
+from ..jobs import result_of
 from . import format
 
 
@@ -53,7 +54,7 @@ class Replay:
             elif kind == format.RESTART:
                 engine.stream_restarted()
             elif kind == format.JOBS_TAKEN:
-                results.extend(job() for job in engine.take_jobs())
+                results.extend(map(result_of, engine.take_jobs()))
             else:
                 with _reading(self._events):
                     delivered, shed, checksum = format.PERIOD_HEAD.unpack_from(content)
