@@ -15,6 +15,14 @@ def add_ride_options(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, default=0, help="draws another cabin and other voices (default: %(default)s)"
     )
     parser.add_argument("--measure", action="store_true", help="calibrate with sweeps, as in a real car")
+    parser.add_argument(
+        "--add",
+        action="append",
+        default=[],
+        metavar="WHAT[,WHAT...]",
+        help="ordinary life: postures, moving, remarks, laughter, crying, coughing, indicator, "
+        "rain, wind, bumps, hard-trim or partition",
+    )
 
 
 def check_ranges(args: argparse.Namespace, ranges: dict[str, tuple[int, int]]) -> None:

@@ -58,9 +58,10 @@ def _respell_inner_keys(value: Any, kind: Any) -> Any:
 
 
 def _respell_choice(value: Any, kind: Any) -> Any:
-    if get_origin(kind) is not Literal or not isinstance(value, str):
+    literal = next((k for k in (kind, *get_args(kind)) if get_origin(k) is Literal), None)  # may be optional
+    if literal is None or not isinstance(value, str):
         return value
-    choices = {str(choice): choice for choice in get_args(kind)}
+    choices = {str(choice): choice for choice in get_args(literal)}
     if known := find(value, choices):
         return choices[known]
     return value

@@ -73,7 +73,8 @@ class Cabin:
         self.heads_m = np.array([seat.head for seat in layout.seats])  # upright
         self.microphones_m = np.array([microphone.position for microphone in layout.microphones])
         self.loudspeakers_m = np.array([loudspeaker.position for loudspeaker in layout.loudspeakers])
-        self._room = Room.box(*self._fit_box(rng), interior.reverberation, rng)
+        self._corner_m, self._size_m = self._fit_box(rng)
+        self._room = Room.box(self._corner_m, self._size_m, interior.reverberation, rng)
         self._loudspeaker_db = rng.uniform(-1.5, 1.5, len(self.loudspeakers_m))
         self.receiver_gains = np.ones((len(self.microphones_m) + 2 * len(self.heads_m), 1), np.float32)
         self.receiver_gains[: len(self.microphones_m), 0] += rng.uniform(-0.08, 0.08, len(self.microphones_m))
@@ -116,6 +117,10 @@ class Cabin:
         if partition := self.interior.partition:
             return replace(head, centre_m=partition.stop(head.centre_m, self.heads_m[index]))
         return head
+
+    def has_room_for(self, head: Head) -> bool:
+        inside_m = np.array([point.position for point in (head.mouth, *head.ears)]) - self._corner_m
+        return bool(np.all((inside_m > 0) & (inside_m < self._size_m)))
 
     def mouth_paths(self, seat: str, pose: Pose | None = None, rate_hz: int | None = None) -> Received:
         """Pascals for each pascal of speech at 1 m. A pose that is given here moves the mouth alone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 
 import numpy as np
@@ -28,16 +29,23 @@ class Heard:
     speech: dict[str, Received]  # by talker
     playback: Received
     noise: Received  # the road, and any added sound
+    outbursts: Received | None = None  # laughs and cries, which may stop at any moment and so hide nothing
 
     @property
     def total(self) -> Received:
-        first, *others = (part.everywhere for part in (*self.speech.values(), self.playback, self.noise))
+        parts = *self.speech.values(), self.playback, self.noise, self.outbursts
+        first, *others = (part.everywhere for part in parts if part)
         return Received(sum(others, first), self.noise.microphone_count)
+
+
+class _Part(Enum):
+    NOISE = auto()
+    OUTBURSTS = auto()
 
 
 @dataclass(frozen=True)
 class _Source:
-    talker: str | None  # None for all that is not speech
+    part: str | _Part  # a talker, or another part of what is heard
     sound: Sound
     paths_in: Callable[[Cabin], Received]
 
@@ -115,13 +123,13 @@ class SimulatedCar:
 
     def vocalise(self, seat: str, sound_pa: np.ndarray) -> None:
         """Start a laugh, a cry or anything else from a mouth that does not count as speech."""
-        self._start(None, sound_pa, lambda cabin: cabin.mouth_paths(seat))
+        self._start(_Part.OUTBURSTS, sound_pa, lambda cabin: cabin.mouth_paths(seat))
 
     def add_sound(self, sound_pa: np.ndarray, position_m: tuple[float, float, float] | None = None) -> None:
         """Start any other sound now, given like speech. By default it comes from under the windscreen."""
         heads_m = self._cabin.heads_m
         x, y, z = np.array([heads_m[:, 0].max(), *heads_m[:, 1:].mean(0)]) + _DASHBOARD_M
-        self._start(None, sound_pa, lambda cabin: cabin.paths_from(position_m or (x, y, z)))
+        self._start(_Part.NOISE, sound_pa, lambda cabin: cabin.paths_from(position_m or (x, y, z)))
 
     def read(self) -> np.ndarray:
         frames = self._layout.audio.period_frames
@@ -129,13 +137,14 @@ class SimulatedCar:
             self._step()
         road = self._road
         road.speed_kph, road.window_open, road.weather = self.speed_kph, self.window_open, self.weather
-        parts: dict[str | None, np.ndarray] = {None: road.take(frames).everywhere}
+        parts: dict[str | _Part, np.ndarray] = {_Part.NOISE: road.take(frames).everywhere}
         for source in self._sources:
-            parts[source.talker] = source.sound.take(frames) + parts.get(source.talker, 0)
+            parts[source.part] = source.sound.take(frames) + parts.get(source.part, 0)
         self._sources = [source for source in self._sources if not source.sound.ended]
-        received = self._cabin.received
-        speech = {seat: received(part) for seat, part in parts.items() if seat is not None}
-        self.heard = Heard(speech, received(self._playback_pa(frames)), received(parts[None]))
+        heard = {part: self._cabin.received(sound_pa) for part, sound_pa in parts.items()}
+        speech = {seat: sound for seat, sound in heard.items() if isinstance(seat, str)}
+        playback = self._cabin.received(self._playback_pa(frames))
+        self.heard = Heard(speech, playback, heard[_Part.NOISE], heard.get(_Part.OUTBURSTS))
         self._frames += frames
         return self._capture(self.heard.total)
 
@@ -147,8 +156,8 @@ class SimulatedCar:
     def close(self) -> None:
         """Nothing is held open."""
 
-    def _start(self, talker: str | None, sound_pa: np.ndarray, paths_in: Callable[[Cabin], Received]) -> None:
-        self._sources.append(_Source(talker, Sound(sound_pa, paths_in(self._cabin).everywhere), paths_in))
+    def _start(self, part: str | _Part, sound_pa: np.ndarray, paths_in: Callable[[Cabin], Received]) -> None:
+        self._sources.append(_Source(part, Sound(sound_pa, paths_in(self._cabin).everywhere), paths_in))
 
     def _step(self) -> None:
         """Let the cabin catch up with its people and its partition."""

@@ -9,6 +9,7 @@ import soundfile
 
 from ..files import write_atomically
 from ..layout.model import SII_LIMITS
+from .report.happenings import life
 from .scenario.usual import private_zone
 from .study.figures import seat_figures
 from .study.rides import Study
@@ -17,7 +18,7 @@ from .study.summary import aligned
 _WAV_PEAK = 0.9
 _TEXT = """This is a simulation: the real engine in a modelled car ({layout}) at {speed_kph:g} km/h.
 The calibration {calibration}.
-The conversation is in the zone {zone!r}. Talking: {talkers}.
+The conversation is in the zone {zone!r}. Talking: {talkers}.{life}
 
 {table}
 
@@ -43,6 +44,7 @@ def describe(study: Study) -> str:
         else "is the model's own, taken while it was empty",
         zone=private_zone(layout),
         talkers=", ".join(dict.fromkeys(turn.seat for turn in plan.turns)),
+        life="".join(f"\nFrom {time_s:g} s: {words}." for time_s, words in life(plan)),
         table=aligned([*_HEADINGS, *(_row(study, seat) for seat in range(len(layout.seats)))], "<<>>>>>>"),
         aim=SII_LIMITS[layout.privacy.level],
         verdicts=", ".join(f"{verdict} ({count} of {told.total()})" for verdict, count in told.items()),

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..layout.geometry import seat_rows
+from ..layout.model import Layout
 from .room import Point
 
 PARTITION_DB = 15.0
@@ -11,6 +13,7 @@ HEAD_CLEARANCE_M = 0.12
 
 _LOSS_SHARES = np.array([0.5, 0.7, 0.9, 1.0, 1.1, 1.2, 1.2])  # by octave: it rises with mass, up to the leaks
 _PARTITION_REFLECTS = 0.8
+_BEHIND_HEADS_M = 0.25
 
 
 @dataclass(frozen=True)
@@ -52,3 +55,10 @@ class Interior:
 
 
 USUAL_INTERIOR = Interior()
+
+
+def behind_front_row_m(layout: Layout) -> float | None:
+    """The x at which a partition clears the front headrests, or None if there is no second row."""
+    rows = seat_rows(layout)
+    front_m = min(seat.head[0] for seat, row in zip(layout.seats, rows, strict=True) if row == 0)
+    return front_m - _BEHIND_HEADS_M if any(rows) else None

@@ -13,7 +13,8 @@ from ..layout.names import resolve
 from . import programme
 from .car import SimulatedCar
 from .media import OWN_DELAY_S, as_wired, at_mean_level, feeds
-from .scenario.model import LONGEST_RIDE_S, MUSIC_DBA, PROMPT_DBA
+from .scenario.model import MUSIC_DBA, PROMPT_DBA
+from .scenario.tables import LONGEST_RIDE_S
 
 PROMPTS_APART_S = 20.0
 _ROLES: dict[str, Role] = {"music": "media", "prompt": "navigation"}

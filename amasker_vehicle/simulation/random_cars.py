@@ -6,7 +6,7 @@ import numpy as np
 
 from ..layout.model import Layout
 from .cabin import Cabin
-from .interior import Interior, Partition
+from .interior import Interior, Partition, behind_front_row_m
 
 ROWS = [(2, 2)] * 10 + [(1, 2), (2, 3), (2, 2, 2), (2, 2, 2), (2, 3, 2)]
 MICROPHONES = (
@@ -16,7 +16,6 @@ LOUDSPEAKERS = ["headrests"] * 3 + ["headrests and doors"] * 3 + ["doors"]
 FIRST_SEED = 10**6  # of a cabin; smaller ones are left for measuring
 
 _HEAD_HEIGHT_M = 0.9
-_PARTITION_BEHIND_M = 0.25  # the front heads, so that their headrests are before it
 
 Tables = list[dict[str, Any]]
 
@@ -118,9 +117,8 @@ def _wired(parts: Tables) -> Tables:
 def _partition(layout: Layout, rng: np.random.Generator) -> Partition | None:
     """Behind the front row, unless that would cut a seat off from its own parts."""
     heads_m = {seat.name: np.array(seat.head) for seat in layout.seats}
-    x_m = (
-        min(seat.head[0] for seat in layout.seats if seat.zone == layout.seats[0].zone) - _PARTITION_BEHIND_M
-    )
+    if (x_m := behind_front_row_m(layout)) is None:
+        return None
     partition = Partition(x_m, rng.uniform(8, 20), float(rng.random() < 0.3))
     parts = (*layout.microphones, *layout.loudspeakers)
     cut_off = any(partition.separates(np.array(part.position), heads_m[part.seats[0]]) for part in parts)

@@ -36,6 +36,7 @@ class Recording:
     speech_pa: dict[str, np.ndarray]  # by talker
     playback_pa: np.ndarray
     noise_pa: np.ndarray  # the road, and any added sound
+    outbursts_pa: np.ndarray  # laughs and cries
     capture: np.ndarray  # frame, channel: what the engine was given
     playback: np.ndarray  # frame, channel: what it answered
     moments: list[Moment] = field(default_factory=list)
@@ -47,12 +48,14 @@ class Recording:
 
         capture = np.zeros((frames, layout.audio.capture_channels), np.float32)
         playback = np.zeros((frames, layout.audio.playback_channels), np.float32)
-        return cls(layout, turns, defaultdict(at_ears), at_ears(), at_ears(), capture, playback)
+        return cls(layout, turns, defaultdict(at_ears), at_ears(), at_ears(), at_ears(), capture, playback)
 
     def store(self, frame: int, heard: Heard, capture: np.ndarray, playback: np.ndarray) -> None:
         period = slice(frame, frame + len(capture))
         self.capture[period], self.playback[period] = capture, playback
         self.playback_pa[..., period], self.noise_pa[..., period] = heard.playback.ears, heard.noise.ears
+        if heard.outbursts:
+            self.outbursts_pa[..., period] = heard.outbursts.ears
         for talker, speech in heard.speech.items():
             self.speech_pa[talker][..., period] = speech.ears
 
@@ -61,11 +64,11 @@ class Recording:
 
     def heard_pa(self, listener: str) -> np.ndarray:
         """(ear, frame): everything together."""
-        parts = [*self.speech_pa.values(), self.playback_pa, self.noise_pa]
+        parts = [*self.speech_pa.values(), self.playback_pa, self.noise_pa, self.outbursts_pa]
         return np.sum([self._cut(part, listener, ()) for part in parts], 0)
 
     def sii(self, talker: str, listener: str, *spans: Span) -> float:
-        """At the better ear, by default over the talker's turns. Playback masks; other talkers do not.
+        """At the better ear, by default over the talker's turns. Playback masks; other people do not.
 
         While a relay plays, the part of the playback that is a copy of a talker counts as their speech.
         """

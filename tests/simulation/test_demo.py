@@ -15,7 +15,7 @@ from amasker_vehicle.simulation.sweeps import measured_calibration
 def test_the_demo_shows_privacy_and_writes_what_each_seat_hears(cli, tmp_path):
     done = cli("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "simulation" in done.stdout and "100%" in done.stderr
+    assert "simulation" in done.stdout and done.stderr == ""
     rows = {line.split()[0]: line.split()[-6:] for line in done.stdout.splitlines() if line}
     for outsider in ("driver", "passenger"):
         sii_off, sii_on, _, road_dba, _, loudest_dba = map(float, rows[outsider])

@@ -206,9 +206,10 @@ def test_laughter_comes_in_about_five_calls_a_second_and_a_baby_wails_near_450_h
     assert 330 < RATE / (22 + likeness[22:55].argmax()) < 650 and likeness[22:55].max() > 0.5 * likeness[0]
 
 
-def test_a_laugh_comes_from_its_seat_and_is_not_speech(pi):
+def test_a_laugh_comes_from_its_seat_and_is_neither_speech_nor_cover(pi):
     car = SimulatedCar(pi)
     car.vocalise("rear_right", everyday_sound("laughter", 0.5, RATE, np.random.default_rng(0)))
     heard = run(car, 0.5)
     assert not any(each.speech for each in heard)
-    assert dba(np.hstack([each.noise.microphones for each in heard]), RATE).argmax() == 3
+    assert dba(np.hstack([each.noise.microphones for each in heard]), RATE).max() < 43
+    assert dba(np.hstack([each.outbursts.microphones for each in heard]), RATE).argmax() == 3

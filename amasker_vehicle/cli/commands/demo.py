@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from ...layout.model import Layout
 
 DEFAULT_PORT = 8080
-RIDE_DEFAULTS = {"out": Path("demo"), "speech": None, "speed": 50.0, "seed": 0, "measure": False}
+RIDE_DEFAULTS: dict[str, object] = {
+    "out": Path("demo"),
+    "speech": None,
+    "speed": 50.0,
+    "seed": 0,
+    "measure": False,
+    "add": [],
+}
 RANGES = {"speed": (0, 140), "seed": SEEDS, "serve": (0, 65_535)}
 
 
@@ -58,13 +65,15 @@ def _ride(args: argparse.Namespace, layout: "Layout") -> None:
     if args.play:
         raise InputError("--play applies to the live ride, so it needs --serve")
     from ...simulation.demo import describe, write_sounds
+    from ...simulation.scenario.additions import with_additions
     from ...simulation.scenario.usual import demo_scenario
     from ...simulation.study.logbook import Listening
     from ...simulation.study.plan import Sources, make_plan
     from ...simulation.study.rides import run_study
 
     sources = Sources(speech=args.speech, seed=args.seed, measure=args.measure)
-    plan = make_plan(layout, demo_scenario(layout, args.speed), "the demo", sources)
+    scenario = with_additions(layout, demo_scenario(layout, args.speed), args.add)
+    plan = make_plan(layout, scenario, "the demo", sources)
     make_folder(args.out)
     study = run_study(plan, Listening(layout.audio.rate, own_voice=True))
     print(describe(study))

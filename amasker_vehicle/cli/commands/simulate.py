@@ -73,6 +73,7 @@ def simulate(args: argparse.Namespace) -> None:
 
 
 def _plan(args: argparse.Namespace) -> "Plan":
+    from ...simulation.scenario.additions import with_additions
     from ...simulation.scenario.files import load_scenario
     from ...simulation.scenario.usual import usual_scenario
 
@@ -82,6 +83,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
         scenario = scenario.model_copy(update={"speed_kph": None, "speed": (), "can_log": str(args.can_log)})
         if not args.scenario:
             scenario = scenario.model_copy(update={"name": "Everybody talks, on a logged drive"})
+    scenario = with_additions(layout, scenario, args.add)
 
     from ...simulation.study.plan import Sources, make_plan
 

@@ -13,7 +13,7 @@ from ...engine.controls import Controls
 from ...errors import InputError
 from ...layout.model import Layout
 from ...layout.names import find
-from ..cabin import Pose
+from ..pose import Pose
 from ..script import PAUSES_S, Turn
 from ..speech import NORMAL_DBA, raised_by_db
 from ..user_files import blaming
@@ -76,6 +76,8 @@ def _turns(
         if (left_s := talk.until_s - start_s) < 1 - 1e-9:
             return
         dba = talk.level_dba or NORMAL_DBA + raised_by_db(speed_kph.at(start_s))
+        if talk.spread_db:
+            dba += talk.spread_db * rng.uniform(-0.5, 0.5)
         turn = Turn(seat, start_s, next(clips[seat]), dba, Pose.random(rng), talk.turn_s)
         if turn.end_s > talk.until_s:
             if start_s == talk.from_s or 2 * left_s > turn.end_s - start_s:

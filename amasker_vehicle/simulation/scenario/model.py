@@ -10,8 +10,11 @@ from ...layout.model import Level
 from ...layout.table import Table
 from ...layout.values import Name, RelayDb, Text
 from ..user_files import FileName, Names, Number
+from .noises import Noise
+from .people import MoveTable, Postures
+from .surroundings import CabinTable, ConditionsTable
+from .tables import LONGEST_RIDE_S, Lasting, Seconds
 
-LONGEST_RIDE_S = 600
 FASTEST_KPH = 200
 MOST_TABLES = 200
 MOST_SOUNDS = 20  # of each kind
@@ -19,21 +22,7 @@ MUSIC_DBA, PROMPT_DBA = 65.0, 68.0  # at the ears
 USUAL_KPH = 50.0
 SEAT_SWITCHES = ("private", "focus", "level", "occupied", "zone", "relay", "relay_db")
 
-Seconds = Annotated[Number, Field(ge=0, le=LONGEST_RIDE_S)]
 Kph = Annotated[Number, Field(ge=0, le=FASTEST_KPH)]
-
-
-class Lasting(Table):
-    from_s: Seconds
-    until_s: Seconds
-
-    @model_validator(mode="after")
-    def _check_length(self) -> Self:
-        if self.until_s < self.from_s + 1:
-            raise ValueError(
-                f"until_s is {self.until_s:g}, but must be at least 1 s after from_s = {self.from_s:g}"
-            )
-        return self
 
 
 class Talk(Lasting):
@@ -42,8 +31,9 @@ class Talk(Lasting):
     seats: Names = Field(min_length=1, max_length=20)
     from_s: Seconds = 1.5
     level_dba: Number | None = Field(None, ge=40, le=90)  # at 1 m
-    turn_s: Number = Field(8.0, ge=1, le=30)
+    turn_s: Number = Field(8.0, ge=0.5, le=30)
     pause_s: Number | None = Field(None, ge=0, le=60)
+    spread_db: Number = Field(0.0, ge=0, le=20)  # between the softest and the loudest turn
 
 
 class Music(Lasting):
@@ -114,15 +104,21 @@ class Scenario(Table):
     speed_kph: Kph | None = None
     speed: tuple[Speed, ...] = Field((), max_length=1000)
     can_log: FileName | None = None
+    postures: Postures = "upright"
+    cabin: CabinTable = CabinTable()
     talk: tuple[Talk, ...] = Field(min_length=1, max_length=MOST_TABLES)
     switches: tuple[Switch, ...] = Field((), max_length=MOST_TABLES)
     music: tuple[Music, ...] = Field((), max_length=MOST_SOUNDS)
     prompts: tuple[Prompt, ...] = Field((), max_length=MOST_SOUNDS)
     calls: tuple[Call, ...] = Field((), max_length=MOST_SOUNDS)
+    moves: tuple[MoveTable, ...] = Field((), max_length=MOST_TABLES)
+    conditions: tuple[ConditionsTable, ...] = Field((), max_length=MOST_TABLES)
+    noises: tuple[Noise, ...] = Field((), max_length=MOST_SOUNDS)
 
     def starts_s(self) -> dict[str, float]:
-        """When each switch and each sound of the head unit starts, by its key."""
+        """When each table but the talk takes effect, by its key."""
         timed = {"switches": "at_s", "music": "from_s", "prompts": "at_s", "calls": "from_s"}
+        timed |= {"moves": "at_s", "conditions": "at_s", "noises": "from_s"}
         return {
             f"{kind}.{index}.{key}": getattr(table, key)
             for kind, key in timed.items()

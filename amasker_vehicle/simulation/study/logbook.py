@@ -68,7 +68,7 @@ class Logbook:
         noise_pa = self._joined([heard.noise for heard in periods])
         if steps := (len(periods) - self._past) // (_STEP_HOPS * self._hop_periods):
             self._measure(steps, speech_pa, playback_pa, noise_pa)
-        total_pa = playback_pa + noise_pa
+        total_pa = playback_pa + noise_pa + self._joined([heard.outbursts for heard in periods])
         for talker, voice_pa in speech_pa.items():
             voice_pa[talker] *= self._listening.own_voice
             total_pa += voice_pa

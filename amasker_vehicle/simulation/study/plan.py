@@ -10,13 +10,19 @@ from ...errors import InputError
 from ...layout.model import Layout
 from ..cabin import Cabin
 from ..measured import MeasuredCabin
+from ..movement import Movement
 from ..responses import Response, load_responses
+from ..ride import Event
 from ..scenario.casting import cast_turns, talkers_of
 from ..scenario.driving import Driving, plan_driving
-from ..scenario.model import LONGEST_RIDE_S, Scenario
+from ..scenario.model import Scenario
+from ..scenario.noises import plan_noises
+from ..scenario.people import plan_movement
 from ..scenario.soundtrack import Soundtrack, plan_soundtrack
 from ..scenario.steps import Steps
+from ..scenario.surroundings import plan_conditions, plan_interior
 from ..scenario.switching import plan_switches
+from ..scenario.tables import LONGEST_RIDE_S
 from ..script import Turn
 from ..speech import CLIPS, find_voices
 from ..user_files import blaming
@@ -46,6 +52,8 @@ class Plan:
     driving: Driving
     switches: Steps[Controls]
     soundtrack: Soundtrack
+    movement: Movement
+    events: list[Event]  # the conditions and the noises
 
     @property
     def layout(self) -> Layout:
@@ -65,11 +73,33 @@ def make_plan(layout: Layout, scenario: Scenario, label: str, sources: Sources) 
     timed_s = [*scenario.starts_s().values()]
     seconds = scenario.seconds or min(max([turn.end_s for turn in turns] + timed_s) + _ENDING_S, longest_s)
     responses = load_responses(sources.responses, layout) if sources.responses else []
-    cabin = MeasuredCabin(layout, responses, sources.seed) if responses else Cabin(layout, sources.seed)
     with blaming(label):
         _check_times(scenario, seconds)
+        if responses:
+            _check_nothing_moves(scenario)
+        interior = plan_interior(layout, scenario.cabin)
+    seed = sources.seed
+    cabin = MeasuredCabin(layout, responses, seed, interior) if responses else Cabin(layout, seed, interior)
+    with blaming(label):
         soundtrack = plan_soundtrack(cabin, scenario, seconds)
-    return Plan(scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack)
+        movement = plan_movement(cabin, scenario.postures, scenario.moves, turns, seconds)
+        events = plan_conditions(interior, scenario.conditions, driving.told)
+        events += plan_noises(layout, scenario.noises, seed)
+    return Plan(
+        scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack, movement, events
+    )
+
+
+def _check_nothing_moves(scenario: Scenario) -> None:
+    given = {
+        "postures": scenario.postures != "upright",
+        "moves": scenario.moves,
+        "partition_open": any(table.partition_open for table in scenario.conditions),
+    }
+    if key := next((key for key, value in given.items() if value), None):
+        raise InputError(
+            f"measured responses hold only as they were measured; leave out {key} or --responses"
+        )
 
 
 def _check_times(scenario: Scenario, seconds: float) -> None:

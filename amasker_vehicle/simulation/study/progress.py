@@ -1,4 +1,4 @@
-"""The progress bar of a study, on standard error."""
+"""The progress bar of a study, on standard error if that is a terminal."""
 
 import threading
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def progress_bar(total: float) -> Iterator[tqdm]:
         while not done.wait(1):
             bar.refresh()
 
-    with tqdm(total=total + _SPARE, bar_format=shape, mininterval=0.5) as bar:
+    with tqdm(total=total + _SPARE, bar_format=shape, mininterval=0.5, disable=None) as bar:
         ticker = threading.Thread(target=tick)
         ticker.start()
         try:

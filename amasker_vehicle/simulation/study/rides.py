@@ -1,17 +1,14 @@
 """The two rides of a study."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from ...engine.engine import Engine
 from ...engine.status import SeatStatus, seat_statuses
 from ..cabin import exact_calibration
-from ..car import SimulatedCar
 from ..recording import Span
-from ..ride import Event, Scene, ride_into
-from ..scenario.steps import Steps
+from ..ride import Scene, ride_into
 from ..scenario.switching import engine_controls
 from ..sweeps import measured_calibration
 from .ears import Ears
@@ -52,23 +49,10 @@ def run_study(plan: Plan, listening: Listening | None = None) -> Study:
             engine = plan.soundtrack.through(layout, Engine(layout, calibration, noise_key=seed.to_bytes(32)))
             bar.set_description_str(f"riding with privacy {'on' if privacy else 'off'}")
             controls = engine_controls(plan.switches, plan.driving, privacy)
-            scene = Scene(
-                plan.seconds, plan.turns, controls.at, plan.driving.speed_kph.at, _openings(plan), seed
-            )
+            speed_kph = plan.driving.speed_kph.at
+            scene = Scene(plan.seconds, plan.turns, controls.at, speed_kph, plan.events, seed, plan.movement)
             logbook = Logbook(layout, plan.seconds, listening or Listening())
             ride_into(logbook, cabin, scene, engine, bar.update, logbook.step_s)
             rides.append(logbook.close())
     off, on = rides
     return Study(plan, off, on, find_links(plan, off, on))
-
-
-def _openings(plan: Plan) -> list[Event]:
-    """Any door, window or sunroof that the CAN log has open lets the wind in."""
-    told, opened = plan.driving.told, Steps[bool]()
-    for time_s, state in zip(told.times_s, told.values, strict=True):
-        opened.add(time_s, any(state.openings.values()))
-    return [(time_s, partial(_open, share=float(opened.at(time_s)))) for time_s in opened.times_s]
-
-
-def _open(car: SimulatedCar, share: float) -> None:
-    car.window_open = share
