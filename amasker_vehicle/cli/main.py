@@ -48,5 +48,10 @@ def main() -> int:
     except (InputError, OperationError, OSError) as error:
         print(f"amasker-vehicle: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except ModuleNotFoundError as error:  # an image for a head unit may leave the simulator's libraries out
+        print(
+            f"amasker-vehicle: this needs the library {error.name}, which is not installed", file=sys.stderr
+        )
+        return 1
     except KeyboardInterrupt:
         return 1
