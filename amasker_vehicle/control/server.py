@@ -20,7 +20,6 @@ from .gates import Gate, is_page_file
 from .messages import Problem, first_problem
 from .places import Places
 from .rules import UnknownName
-from .static import page_routes
 from .switchboard import Impossible
 
 log = logging.getLogger(__name__)
@@ -39,14 +38,16 @@ _HEADERS = {
 
 
 @asynccontextmanager
-async def serving(endpoints: Sequence[Endpoint], listener: socket.socket, gate: Gate) -> AsyncIterator[None]:
+async def serving(
+    endpoints: Sequence[Endpoint], listener: socket.socket, gate: Gate, page: Sequence[web.RouteDef] = ()
+) -> AsyncIterator[None]:
     """Each socket has limits of its own, so nothing on TCP can keep the commands out."""
     door = _Door(gate)
     app = web.Application(
         middlewares=[_problems_as_json, door.admit], client_max_size=limits.LARGEST_BODY_BYTES
     )
     app.on_response_prepare.append(_add_headers)
-    app.add_routes(page_routes())
+    app.add_routes(page)
     for endpoint in endpoints:
         respond = door.as_stream(endpoint.respond) if isinstance(endpoint.gives, str) else endpoint.respond
         # aiohttp's own pattern would not match an empty name, nor one with a brace.
@@ -150,4 +151,5 @@ async def _problems_as_json(request: web.Request, handler: Handler) -> web.Strea
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)

@@ -11,9 +11,11 @@ from ..control.access import FULL_ACCESS
 from ..control.endpoint import Endpoint
 from ..control.gates import TcpGate
 from ..control.server import serving
+from ..control.static import page_routes
 from ..control.tcp import AddressMissing, Tcp, page_url
 from ..control.tokens import Tokens, default_token
 from ..errors import OperationError
+from ..layout.branding import Branding
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +23,9 @@ _RETRY_S = 1.0
 
 
 class PageServer:
-    def __init__(self, tcp: Tcp, state: Path) -> None:
+    def __init__(self, tcp: Tcp, state: Path, branding: Branding | None = None) -> None:
         """Raises OperationError if the port is taken or forbidden, which waiting does not mend."""
-        self._tcp = tcp
+        self._tcp, self._page = tcp, page_routes(branding or Branding())
         self._listener: socket.socket | None = None
         self.warning: str | None = None
         with suppress(AddressMissing):
@@ -35,7 +37,7 @@ class PageServer:
         listener = self._listener or await self._listen_when_possible()
         gate = TcpGate(self._tcp.tokens or Tokens({self._token: FULL_ACCESS}), self._tcp.host_names)
         url = page_url(listener, self._token)
-        async with serving(endpoints, listener, gate):
+        async with serving(endpoints, listener, gate, self._page):
             log.info("the page is at %s", url)
             if on_page:
                 on_page(url)

@@ -12,6 +12,7 @@ from amasker_vehicle.control.media import media_statuses, uplink_statuses
 from amasker_vehicle.control.messages import Health, Status
 from amasker_vehicle.control.openapi import with_description
 from amasker_vehicle.control.server import serving
+from amasker_vehicle.control.static import page_routes
 from amasker_vehicle.control.store import Store
 from amasker_vehicle.control.switchboard import Switchboard
 from amasker_vehicle.control.tcp import Tcp, page_url
@@ -64,7 +65,8 @@ class Api:
         self.thread = stack.enter_context(ControlThread())
         endpoints = with_description(CabinApi(self.switchboard, self.status, False).endpoints())
         self.thread.enter(serving(endpoints, listener, UnixGate()))
-        self.thread.enter(serving(endpoints, web, TcpGate(known, host_names)))
+        page = page_routes(self.layout.branding)
+        self.thread.enter(serving(endpoints, web, TcpGate(known, host_names), page))
 
     def hear(self, **sii_by_talker):
         names = self.layout.seat_names

@@ -22,6 +22,12 @@ def check(args: argparse.Namespace) -> None:
         from ...separation.geometry import Geometry
 
         CUES[layout.separation.method](layout, Geometry(layout, layout.audio.rate / layout.audio.decimation))
+    if layout.branding.model_fields_set:
+        from ...audio.cue import load_cue
+        from ...control.static import page_routes
+
+        page_routes(layout.branding)
+        load_cue(layout)
     if args.json:
         print(layout.model_dump_json(indent=2, ensure_ascii=True))
         return
