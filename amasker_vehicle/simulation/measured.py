@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
-from ..hearing.bands import band_gains
+from ..hearing.bands import BANDS, CENTRES_HZ, band_gains
 from ..hearing.sii import IMPORTANCE
 from ..layout.model import Layout
 from .cabin import Cabin, Received
@@ -18,6 +18,9 @@ _ARRIVED = 0.2  # of a response's peak
 _FADE_PARTS = 8  # the last eighth fades out
 _MOST_LOST = 0.1  # of the power
 _FURTHEST_FROM_MODEL_DB = 30
+_PASSBAND_DB = 20  # under the band that is strongest against the model
+_OVER_THE_FLOOR = 10  # in power
+_FEWEST_PIECES = 5  # to find a noise floor in
 
 
 class MeasuredCabin(Cabin):
@@ -53,10 +56,14 @@ class MeasuredCabin(Cabin):
 
     def _replaced(self, source: Source, paths: np.ndarray) -> np.ndarray:
         """People change a measured path as they do the model's, or the calibration would be flawless."""
+        rate_hz = self.layout.audio.rate
         for receiver, measured in self._measured.get(source, {}).items():
             empty = self._empty[source][receiver]
-            change = (paths[receiver] - empty) * np.linalg.norm(measured) / np.linalg.norm(empty)
-            paths[receiver] = measured + change
+            gains = np.sqrt(band_gains(measured, rate_hz) / band_gains(empty, rate_hz))
+            colour = np.interp(np.fft.rfftfreq(len(empty), 1 / rate_hz), CENTRES_HZ, gains)
+            paths[receiver] = measured + np.fft.irfft(
+                np.fft.rfft(paths[receiver] - empty) * colour, len(empty)
+            )
         return paths
 
 
@@ -64,16 +71,23 @@ def _fitted(response: Response, modelled: np.ndarray, rate_hz: int) -> np.ndarra
     """One shift and one gain serve a whole file, so what differs between its channels is kept."""
     entry, taps, length = response.entry, response.taps, modelled.shape[1]
     start = _arrival(taps) - _arrival(modelled) if entry.zero_s is None else round(entry.zero_s * rate_hz)
-    kept = np.pad(taps, [(0, 0), (length, length + max(start, 0))])[:, length + start :][:, :length]
-    kept = kept * np.linspace(_FADE_PARTS, 0, length).clip(0, 1)
-    # Door loudspeakers ring on in the bass, which speech does not need.
-    power, whole, expected = (band_gains(each, rate_hz).sum(0) for each in (kept, taps, modelled))
-    if (lost := 1 - (power / whole) @ IMPORTANCE) > _MOST_LOST:
+    pieces = _pieces(taps, start, length)
+    kept = pieces[0] * np.linspace(_FADE_PARTS, 0, length).clip(0, 1)
+    power, expected, by_piece = (band_gains(each, rate_hz).sum(-2) for each in (kept, modelled, pieces))
+    floor = np.median(by_piece, 0) if len(pieces) >= _FEWEST_PIECES else np.zeros(BANDS)
+    whole = (by_piece * (by_piece > _OVER_THE_FLOOR * floor)).sum(0)
+    if not whole.any():
+        raise InputError(f"{entry.file}: nothing in it stands out from its noise; give an impulse response")
+    # A tweeter or a woofer is judged where it plays. Doors ring on in the bass, which speech does not need.
+    against_model = whole / expected
+    passband = against_model > against_model.max() * 10 ** (-_PASSBAND_DB / 10)
+    power, expected, whole, weights = (each[passband] for each in (power, expected, whole, IMPORTANCE))
+    if (lost := 1 - np.average(power / whole, weights=weights)) > _MOST_LOST:
         raise InputError(
             f"{entry.file}: {lost:.0%} of the sound is outside the {PATH_S} s after time zero, and at most "
             f"{_MOST_LOST:.0%} may be; give an impulse response of a car, and check zero_s"
         )
-    to_model_db = 10 * np.log10(expected / power) @ IMPORTANCE
+    to_model_db = np.median(10 * np.log10(expected / power))  # a mean would go by the passband's skirts
     gain_db = to_model_db if entry.gain_db is None else entry.gain_db
     if abs(gain_db - to_model_db) > _FURTHEST_FROM_MODEL_DB:
         raise InputError(
@@ -81,6 +95,14 @@ def _fitted(response: Response, modelled: np.ndarray, rate_hz: int) -> np.ndarra
             f"it must be within {_FURTHEST_FROM_MODEL_DB} dB of that, or be left out"
         )
     return kept * 10 ** (gain_db / 20)
+
+
+def _pieces(taps: np.ndarray, start: int, length: int) -> np.ndarray:
+    """(piece, receiver, tap): the whole file, beginning with the piece from `start`."""
+    before = -start % length if start >= 0 else -start
+    frames = max(before + taps.shape[1], before + start + length)
+    padded = np.pad(taps, [(0, 0), (before, frames - before - taps.shape[1] + -frames % length)])
+    return np.roll(padded, -(before + start), 1).reshape(len(taps), -1, length).swapaxes(0, 1)
 
 
 def _arrival(paths: np.ndarray) -> int:

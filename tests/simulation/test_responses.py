@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import scipy.signal
 import soundfile
 import soxr
 
 from amasker_vehicle.errors import InputError
+from amasker_vehicle.hearing.bands import CENTRES_HZ, band_gains
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.measured import MeasuredCabin
@@ -41,6 +43,39 @@ def test_a_response_of_unknown_level_and_delay_is_fitted_in_among_the_modelled_o
     assert abs(left).argmax() / 16 < 4  # ms
     assert np.array_equal(paths.microphones, model.microphones)
     assert -30 < level_db(cabin.occupied().loudspeaker_paths().ears[2, 0, 0] - left) - level_db(left) < -10
+
+
+def as_a_sweep_gives_it(path, band_hz, floor_db):
+    """Band-limited and normalised, with the peak a second into a long file of noise."""
+    band = scipy.signal.butter(4, band_hz, "band", fs=16_000, output="sos")
+    clean = scipy.signal.sosfilt(band, np.pad(path, (16_000, 60_000)))
+    noise = np.random.default_rng(0).normal(0, 10 ** (floor_db / 20), len(clean))
+    return [clean / abs(clean).max() + noise]
+
+
+@pytest.mark.parametrize("band_hz", [(2500, 7500), (300, 3000), (50, 700)])
+@pytest.mark.parametrize("floor_db", [-90, -55])
+def test_a_part_is_set_to_the_models_level_in_its_own_band_and_stays_quiet_outside(
+    tmp_path, band_hz, floor_db
+):
+    model = Cabin(LAYOUT).loudspeaker_paths().ears[0, 0, 0]
+    cabin = cabin_with(
+        tmp_path, as_a_sweep_gives_it(model, band_hz, floor_db), "loudspeaker = 0, to = 'driver.left'"
+    )
+    path = cabin.occupied().loudspeaker_paths().ears[0, 0, 0]
+    against_model_db = 10 * np.log10(band_gains(path, 16_000) / band_gains(model, 16_000))
+    low_hz, high_hz = band_hz
+    assert against_model_db[(1.2 * low_hz < CENTRES_HZ) & (high_hz > 1.2 * CENTRES_HZ)] == pytest.approx(
+        0, abs=2.5
+    )
+    assert against_model_db[(low_hz > 4 * CENTRES_HZ) | (4 * high_hz < CENTRES_HZ)].max(initial=-99) < -25
+
+
+@pytest.mark.parametrize("decay_s, cause", [(np.inf, "nothing in it stands out"), (0.2, "outside the 0.1 s")])
+def test_plain_noise_and_the_response_of_a_hall_are_refused(tmp_path, decay_s, cause):
+    sound = np.random.default_rng(0).normal(0, 0.2, 48_000) * np.exp(-np.arange(48_000) / 16_000 / decay_s)
+    with pytest.raises(InputError, match=cause):
+        cabin_with(tmp_path, [sound], "loudspeaker = 0, to = 'driver.left'")
 
 
 @pytest.mark.parametrize(
