@@ -11,12 +11,22 @@ from amasker_vehicle.simulation.speech import CLIPS
 from .plans import CHEAP
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+QUIET += ["--autoplay-policy=no-user-gesture-required", "--mute-audio"]
 NAME = '<img src=x onerror="1">'
 SCENARIO = f"""version = 1
 name = '{NAME} ride'
 talk = [{{seats = "rear_left", from_s = 2, until_s = 5}}]
 music = [{{file = '{CLIPS / "john-2.opus"}', level_dba = 50}}]
 """
+PLAY_ONE_PAUSE_AND_PLAY_ANOTHER = """async () => {
+    const [one, other] = document.querySelectorAll("audio");
+    await one.play();
+    one.pause();
+    one.currentTime = 2;
+    await new Promise(done => (one.onseeked = done));
+    await other.play();
+    return other.currentTime;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +69,14 @@ def test_the_report_stands_alone_fits_a_phone_and_keeps_names_as_text(done):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         shown = page.locator(".matrix td b").all_inner_texts()
         assert shown == [
-            f"{link[switch]['sii']:.2f}" for switch in ("off", "on") for link in figures["links"]
+            f"{link[switch]['worst_sii']:.2f}" for switch in ("on", "off") for link in figures["links"]
         ]
+        assert page.evaluate(
+            "[...document.querySelectorAll('.scrolls')].every(e => e.scrollWidth <= e.clientWidth)"
+        )
+        assert page.locator(".matrix .listener").first.inner_text() == "driver"
+        assert f"name={NAME}" in page.locator("code").all_inner_texts()
+        assert page.evaluate(PLAY_ONE_PAUSE_AND_PLAY_ANOTHER) == pytest.approx(2, abs=0.5)
         assert not complaints and [url for url in fetched if not url.startswith("data:")] == [report.as_uri()]
 
 

@@ -1,5 +1,6 @@
 """The judge and its advice, with stand-ins whose playback is known."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from amasker_vehicle.engine.status import Report
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.simulation.cabin import exact_calibration
+from amasker_vehicle.simulation.report.drawing import Label
 from amasker_vehicle.simulation.report.page import render
 from amasker_vehicle.simulation.ride import Scene, ride, ride_into
 from amasker_vehicle.simulation.speech import CLIPS
@@ -17,6 +19,7 @@ from amasker_vehicle.simulation.study.links import find_links
 from amasker_vehicle.simulation.study.logbook import Listening, Logbook
 from amasker_vehicle.simulation.study.overheard import transcribe_study
 from amasker_vehicle.simulation.study.rides import Study
+from amasker_vehicle.simulation.study.summary import summarise
 from amasker_vehicle.simulation.words import WordCount
 
 from .plans import TALK, plan_of
@@ -115,6 +118,55 @@ def test_one_leaking_turn_spoils_the_verdict_and_is_explained(tmp_path):
     assert "can overhear rear_left" in first.title and "the turn at 6 s" in first.sentences[0]
     assert "level cap" in first.sentences[1]
     assert "The status was too hopeful" in [finding.title for finding in others]
+
+
+def test_a_leak_is_judged_by_its_worst_seconds(tmp_path):
+    talk = "talk = [{seats = 'rear_left', from_s = 0.5, until_s = 5.5}]\nspeed_kph = 0"
+    plan = plan_of(tmp_path, talk)
+
+    class Late(Player):
+        def process(self, *args):
+            return super().process(*args) * (self.frame > 2.6 * 16_000)
+
+    off, on = ears_of(plan), ears_of(plan, Late(plan, hiss=0.2))
+    study = Study(plan, off, on, find_links(plan, off, on))
+    link = figures(study)["links"][0]["on"]
+    assert link["sii"] < 0.2 and link["worst_sii"] > 0.8 and link["verdict"] == "exposed"
+    assert "for 2 s from 0.5 s" in advise(study)[0].sentences[0]
+
+
+def test_bad_news_comes_first_is_marked_and_says_how_often(plan):
+    study = study_of(plan, hiss=0.5)
+    found = figures(study)
+    assert found["headline"] == {
+        "grade": "poor",
+        "title": "Partners fail to follow each other in every turn.",
+        "sentences": ["Private talk stays private."],
+    }
+    assert [finding["grade"] for finding in found["advice"]][:2] == ["poor", "good"]
+    _, answer, table, *_ = summarise(found).split("\n\n")
+    assert answer.startswith("PROBLEM: Partners fail") and table.splitlines()[2].endswith("lost")
+    assert re.findall(r'class="badge (\w+)"', render(study, found))[:2] == ["poor", "good"]
+
+
+def test_each_seat_is_held_to_its_own_aim(tmp_path):
+    text = """switches = [{seats = "rear", private = true}, {seats = "rear_left", level = "Confidential"}]
+        talk = [{seats = "rear", from_s = 0.5, until_s = 5, turn_s = 2, pause_s = 0.2}]"""
+    study = study_of(plan_of(tmp_path, text), hiss=0.06)
+    found = figures(study)
+    aims = {link["talker"]: link["aim"] for link in found["links"] if link["wish"] == "hidden"}
+    assert aims == {"rear_left": 0.1, "rear_right": 0.2}
+    assert {"aim 0.10", "aim 0.20", "aim 0.45"} == set(re.findall(r"aim 0\.\d\d", render(study, found)))
+
+
+@pytest.mark.parametrize(
+    "name", ["driver", "x" * 40, "second_row_left_behind_the_drivers_seat", "Beifahrersitzbank"]
+)
+def test_a_name_is_drawn_whole_within_its_seats_room(name):
+    label = Label.of(name)
+    assert "".join(label.lines).replace(" ", "") == name.replace("_", "")
+    assert max(map(len, label.lines)) * label.scale <= 10.1 and len(label.lines) * label.scale <= 3.1
+    assert label.scale >= 0.5
 
 
 def test_a_turn_is_split_where_a_switch_changes_and_empty_seats_do_not_count(tmp_path):

@@ -87,7 +87,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
 
     from ...simulation.study.plan import Sources, make_plan
 
-    sources = Sources(args.speech, args.responses, args.seed, args.measure)
+    sources = Sources(args.speech, args.responses, args.seed, args.measure, args.set)
     return make_plan(layout, scenario, str(args.scenario or "the usual scenario"), sources)
 
 

@@ -10,7 +10,6 @@ from ..study.ears import Ears
 from ..study.links import Link
 from ..study.rides import Study
 
-_SII_WINDOW_S = 2.0
 _MOST_POINTS = 400
 _LEVELS_DBA = (30, 50, 70, 90)
 
@@ -83,8 +82,6 @@ def level_chart(study: Study, listener: int, cap_dba: float) -> Chart:
 
 def _sii_curves(ears: Ears, link: Link, step_s: float) -> Iterator[Curve]:
     """A window slides along inside each stretch."""
-    for start_s, end_s in link.spans:
-        window_s = min(_SII_WINDOW_S, end_s - start_s)
-        times_s = np.linspace(start_s, end_s, round((end_s - start_s) / step_s) + 2)
-        starts_s = (times_s - window_s / 2).clip(start_s, end_s - window_s)
-        yield times_s, np.array([ears.sii(link.talker, link.listener, (s, s + window_s)) for s in starts_s])
+    for span in link.spans:
+        siis, windows = zip(*ears.windows(link.talker, link.listener, span, step_s), strict=True)
+        yield np.r_[span[0], np.mean(windows, 1), span[1]], np.pad(siis, 1, "edge")

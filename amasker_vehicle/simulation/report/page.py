@@ -12,8 +12,8 @@ from typing import Any
 import jinja2
 
 from ...engine.status import PARTIAL_SII
-from ...layout.model import SII_LIMITS
-from ..study.advice import GRADES, weak_links
+from ..study.advice import GRADE_WORDS, GRADES, answers, weak_links
+from ..study.ears import WINDOW_S
 from ..study.links import CLEAR_SII
 from ..study.rides import Study
 from . import charts, sound
@@ -51,14 +51,18 @@ def render(study: Study, figures: dict[str, Any]) -> str:
         release=version("amasker-vehicle"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        answers=answers(study),
+        weak_links=weak_links(study),
         grades=GRADES,
-        bounds={"private": SII_LIMITS[layout.privacy.level], "partial": PARTIAL_SII, "clear": CLEAR_SII},
+        grade_words=GRADE_WORDS,
+        window_s=WINDOW_S,
+        bounds={"partial": PARTIAL_SII, "clear": CLEAR_SII},
         cells={(link["talker"], link["listener"]): link for link in links},
         talkers=[name for name in layout.seat_names if any(turn.seat == name for turn in plan.turns)],
         zones=list(dict.fromkeys(seat.zone for seat in layout.seats)),
         weakest=weakest,
         audio=audio,
-        drawing=draw_cabin(layout, weakest),
+        drawing=draw_cabin(layout, plan.cabin.interior.partition, weakest),
         happenings=happenings(plan),
         time_ticks=charts.time_ticks(plan.seconds),
         speed=charts.speed_chart(study),
@@ -69,8 +73,11 @@ def render(study: Study, figures: dict[str, Any]) -> str:
 
 def _seat(study: Study, seat: int, figures: dict[str, Any]) -> dict[str, Any]:
     rides = {"off": study.off, "on": study.on}
+    hidden = [link for link in study.links if link.talker == seat and link.wish == "hidden"]
     return figures | {
         "number": seat,
+        "aims": sorted({stretch.aim for link in hidden for stretch in link.stretches}),
+        "switches": study.plan.switches.at(0).seats[seat],
         "seat": study.plan.layout.seats[seat],
         "sii": charts.sii_chart(study, seat),
         "levels": charts.level_chart(study, seat, figures["cap_dba"]),

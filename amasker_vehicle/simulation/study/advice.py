@@ -1,6 +1,6 @@
 """A study's answer in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,8 @@ from ...hearing.levels import db_spl
 from ...layout.advice import warnings
 from ...layout.explain import in_words
 from .causes import Causes
-from .links import Link, Verdict, weakest
+from .ears import WINDOW_S
+from .links import WORST_FIRST, Link, Verdict, weakest
 from .rides import Study
 
 Grade = Literal["good", "fair", "poor", "note"]
@@ -24,14 +25,20 @@ GRADES: dict[Verdict, Grade] = {
     "audible": "note",
     "faint": "note",
 }
+GRADE_WORDS: dict[Grade, str] = {
+    "poor": "Problem",
+    "fair": "Caution",
+    "good": "Good",
+    "note": "Note",
+}  # worst first
 
 _HEADLINES: dict[Verdict, str] = {
     "private": "Private talk stays private.",
     "partial": "Private talk is hard to follow, but not always as private as asked.",
     "exposed": "Private talk can be overheard.",
     "clear": "Partners hear each other clearly.",
-    "strained": "Partners have to strain at times.",
-    "lost": "Partners cannot always follow each other.",
+    "strained": "Partners have to strain {when}.",
+    "lost": "Partners fail to follow each other {when}.",
 }
 _VERBS: dict[Verdict, str] = {
     "partial": "may catch some words from",
@@ -51,20 +58,23 @@ class Finding:
     sentences: list[str]
 
 
+def answers(study: Study) -> list[Finding]:
+    """Whether privacy holds, and whether partners can talk. The worse answer comes first."""
+    found = {link.wish: _answer(study, link) for link in weak_links(study)}
+    found.setdefault("hidden", Finding("note", "Nobody is hidden from anybody in this scenario.", []))
+    return _worst_first(found.values())
+
+
 def headline(study: Study) -> Finding:
-    hidden, shared = (_worst_verdict(study, wish) for wish in ("hidden", "shared"))
-    grades = [GRADES[verdict] for verdict in (hidden, shared) if verdict]
-    privacy = _HEADLINES[hidden] if hidden else "Nobody is hidden from anybody in this scenario."
-    grade: Grade = (
-        "poor" if "poor" in grades else "fair" if "fair" in grades else "good" if hidden else "note"
-    )
-    return Finding(grade, privacy, [_HEADLINES[shared]] if shared else [])
+    first, *others = answers(study)
+    nothing_tested = first.grade == "good" and any(other.grade == "note" for other in others)
+    return Finding("note" if nothing_tested else first.grade, first.title, [other.title for other in others])
 
 
 def weak_links(study: Study) -> list[Link]:
     """The weakest comes first: a leak before a poor connection, and either before a link that holds."""
     links = [link for wish in ("hidden", "shared") if (link := weakest(study.links, wish))]
-    return sorted(links, key=lambda link: ["poor", "fair", "good"].index(GRADES[link.verdict()]))
+    return sorted(links, key=lambda link: WORST_FIRST.index(link.verdict()))
 
 
 def advise(study: Study) -> list[Finding]:
@@ -72,12 +82,22 @@ def advise(study: Study) -> list[Finding]:
     findings += [*_unwired_music(study), *_audible_replies(study), *_overclaims(study)]
     if about_layout := warnings(study.plan.layout):
         findings.append(Finding("note", "About the layout", about_layout))
-    return findings
+    return _worst_first(findings)
 
 
-def _worst_verdict(study: Study, wish: str) -> Verdict | None:
-    verdicts = {link.verdict() for link in study.links if link.wish == wish}
-    return next((verdict for verdict in reversed(_HEADLINES) if verdict in verdicts), None)
+def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(GRADE_WORDS).index(finding.grade))
+
+
+def _answer(study: Study, weakest_link: Link) -> Finding:
+    verdict, links = weakest_link.verdict(), [link for link in study.links if link.wish == weakest_link.wish]
+    return Finding(GRADES[verdict], _HEADLINES[verdict].format(when=_how_often(links, verdict)), [])
+
+
+def _how_often(links: list[Link], verdict: Verdict) -> str:
+    turns = {stretch.turn for link in links for stretch in link.stretches}
+    so = {each.turn for link in links for each in link.stretches if link.verdict_of(each) == verdict}
+    return "in every turn" if so == turns else f"in {len(so)} of {len(turns)} turns"
 
 
 def _about(study: Study, link: Link) -> Finding:
@@ -85,15 +105,25 @@ def _about(study: Study, link: Link) -> Finding:
     stretch, verdict = link.worst(), link.verdict()
     grade, start_s = GRADES[verdict], stretch.span[0]
     bound = "at most" if link.wish == "hidden" else "at least"
+    score = stretch.on
     facts = (
         f"In the turn at {start_s:.0f} s, at {study.plan.driving.speed_kph.at(start_s):.0f} km/h, the SII is "
-        f"{stretch.sii_on:.2f}; the aim is {bound} {stretch.aim:.2f}."
     )
+    facts += f"{score.judged_sii:.2f}"
+    if score.judged_span != stretch.span:
+        facts += (
+            f" for {WINDOW_S:g} s from {score.judged_span[0]:.1f} s, and {score.mean_sii:.2f} over the turn"
+        )
+    facts += f"; the aim is {bound} {stretch.aim:.2f}."
+    if grade != "good":
+        facts += f" This pair is {verdict} {_how_often([link], verdict)}."
     if grade != "good":
         return Finding(grade, f"{listener} {_VERBS[verdict]} {talker}", [facts, *Causes(study, link).told()])
     if link.wish == "shared":
         return Finding(grade, f"Even at the worst, {listener} follows {talker}", [facts])
-    margin = "Before you buy, try other seeds and a raised voice (level_dba = 70 in a scenario)."
+    margin = (
+        "Before you buy, try other seeds, --add moving, and a raised voice (level_dba = 70 in a scenario)."
+    )
     return Finding(grade, f"Privacy holds, with least to spare for {talker} at {listener}", [facts, margin])
 
 
@@ -142,14 +172,14 @@ def _overclaims(study: Study) -> Iterator[Finding]:
         for link in study.links
         for stretch in link.stretches
         if link.wish == "hidden"
-        and stretch.sii_on > stretch.aim + _OVERCLAIM_SII
+        and stretch.on.mean_sii > stretch.aim + _OVERCLAIM_SII
         and study.told(names[link.talker], stretch.span).privacy == "private"
     }
     if wrong:
         time_s, seat = min(wrong)
         turns = "one turn" if len(wrong) == 1 else f"{len(wrong)} turns"
         yield Finding(
-            "fair",
+            "poor",
             "The status was too hopeful",
             [
                 f'At the end of {turns} it read "private", though the turn as a whole missed its level '

@@ -12,7 +12,7 @@ from ...layout.model import Limits, Seat, Transducer
 from .links import Link
 from .rides import Study
 
-_OFTEN = 0.3  # of a turn
+_OFTEN = 0.3  # of the time
 _COSTLY_SII = 0.05
 _SPILL_MATTERS_DB = -4.0  # of the relay, over the unaided voice
 
@@ -23,12 +23,12 @@ class Causes:
     def __init__(self, study: Study, link: Link) -> None:
         self._layout, self._link, self._stretch = study.plan.layout, link, link.worst()
         self._talker, self._listener = (self._layout.seats[seat] for seat in (link.talker, link.listener))
-        self._moments = study.on.moments_in(self._stretch.span)
-        levels_dba = study.on.levels_dba(link.talker, link.listener, [self._stretch.span])
+        span = self._stretch.on.judged_span
+        self._moments = study.on.moments_in(span)
+        levels_dba = study.on.levels_dba(link.talker, link.listener, [span])
         self._voice_dba, self._relay_dba, self._masker_dba, self._road_dba = levels_dba
         self._music = any(
-            music.from_s < self._stretch.span[1] and self._stretch.span[0] < music.until_s
-            for music in study.plan.scenario.music
+            music.from_s < span[1] and span[0] < music.until_s for music in study.plan.scenario.music
         )
 
     def told(self) -> list[str]:
@@ -47,7 +47,7 @@ class Causes:
         obstacles = [moment.report.obstacles[link.talker] for moment in self._moments]
         if obstacle := _commonest(obstacles):
             share = self._share(map(bool, obstacles))
-            yield f"For {share:.0%} of that turn the service reported: {obstacle}."
+            yield f"For {share:.0%} of that time the service reported: {obstacle}."
             return
         for kind, parts in (("microphone", layout.microphones), ("loudspeaker", layout.loudspeakers)):
             if _own(talker, parts) == _own(listener, parts):
@@ -78,10 +78,10 @@ class Causes:
     def _of_a_poor_connection(self) -> Iterator[str]:
         link, talker, listener = self._link, self._talker, self._listener
         controls = self._moments[-1].controls
-        if self._stretch.sii_off - self._stretch.sii_on > _COSTLY_SII:
+        if self._stretch.off.judged_sii - self._stretch.on.judged_sii > _COSTLY_SII:
             yield (
                 f"Masking reaches {listener.name} at {self._masker_dba:.0f} dBA, against a voice of "
-                f"{self._voice_dba:.0f} dBA. With privacy off, the SII is {self._stretch.sii_off:.2f}."
+                f"{self._voice_dba:.0f} dBA. With privacy off, the SII is {self._stretch.off.judged_sii:.2f}."
             )
             invited = audience(self._layout, controls).invited[link.talker]
             yield from self._far_loudspeakers(
@@ -113,7 +113,7 @@ class Causes:
         noticed = self._share(moment.report.speaking[self._link.talker] for moment in self._moments)
         distance_m = _nearest_m(self._talker, self._layout.microphones)
         if noticed < 1 - _OFTEN:
-            yield f"The service noticed {self._talker.name} speaking for only {noticed:.0%} of that turn."
+            yield f"The service noticed {self._talker.name} speaking for only {noticed:.0%} of that time."
         if distance_m > FAR_MICROPHONE_M:
             yield (
                 f"The nearest microphone of {self._talker.name} is {distance_m:.2f} m away. Mount one in "

@@ -1,5 +1,6 @@
 """What reached each ear during a ride, as band levels over time, and the figures that follow."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from ...hearing.bands import BANDS
 from ...hearing.levels import db_spl
 from ...hearing.sii import sii
 from ..recording import Moment, Span
+
+WINDOW_S = 2.0  # about five words; in less, the SII swings with every syllable
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,13 @@ class Ears:
     def sii(self, talker: int, listener: int, span: Span) -> float:
         """At the better ear."""
         return max(self.sii_by_ear(talker, listener, span))
+
+    def windows(self, talker: int, listener: int, span: Span, step_s: float) -> list[tuple[float, Span]]:
+        """The SII of each WINDOW_S in the span, or of all of a shorter one."""
+        start_s, last_s = span[0], max(span[1] - WINDOW_S, span[0])
+        starts_s = np.linspace(start_s, last_s, math.ceil((last_s - start_s) / step_s) + 1).tolist()
+        spans = [(each_s, min(each_s + WINDOW_S, span[1])) for each_s in starts_s]
+        return [(self.sii(talker, listener, each), each) for each in spans]
 
     def mean_sii(self, talker: int, listener: int, spans: Sequence[Span]) -> float:
         """Span by span, so that a loud masker at one time cannot make up for none at another."""

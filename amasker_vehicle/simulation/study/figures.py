@@ -24,6 +24,7 @@ def figures(study: Study, transcripts: list[Transcript] | None = None) -> dict[s
         "scenario": plan.scenario.name,
         "seconds": round(plan.seconds, 2),
         "seed": plan.sources.seed,
+        "settings": list(plan.sources.settings),
         "measured_paths": sum(len(response.receivers) for response in plan.responses),
         "headline": asdict(headline(study)),
         "sii": _extreme(hidden, 1),
@@ -64,10 +65,11 @@ def _link(study: Study, link: Link) -> dict[str, Any]:
         "talker": names[link.talker],
         "listener": names[link.listener],
         "wish": link.wish,
+        "aim": link.worst().aim,
         **{
             key: {
                 "sii": round(link.sii(on), 3),
-                "worst_sii": round(link.worst(on).sii(on), 3),
+                "worst_sii": round(link.worst(on).score(on).judged_sii, 3),
                 "verdict": link.verdict(on),
             }
             for key, on in _SWITCH.items()
@@ -79,7 +81,8 @@ def _link(study: Study, link: Link) -> dict[str, Any]:
             {
                 "from_s": round(stretch.span[0], 2),
                 "until_s": round(stretch.span[1], 2),
-                "sii": {key: round(stretch.sii(on), 3) for key, on in _SWITCH.items()},
+                "sii": {key: round(stretch.score(on).mean_sii, 3) for key, on in _SWITCH.items()},
+                "worst_sii": {key: round(stretch.score(on).judged_sii, 3) for key, on in _SWITCH.items()},
             }
             for stretch in link.stretches
         ],

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -20,9 +20,20 @@ from .plan import Plan
 
 CLEAR_SII = 0.45  # below this, ANSI S3.5 calls a channel poor
 _SHORTEST_S = 0.5
+_WINDOW_STEP_S = 0.25
 
 Wish = Literal["hidden", "shared", "open"]  # masked there; in one zone; neither
-Verdict = Literal["private", "partial", "exposed", "clear", "strained", "lost", "audible", "faint"]
+Verdict = Literal["exposed", "lost", "partial", "strained", "private", "clear", "audible", "faint"]
+WORST_FIRST: tuple[Verdict, ...] = get_args(Verdict)
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of one stretch in one ride. An outsider is judged by their best seconds, and a partner by the whole."""
+
+    mean_sii: float
+    judged_sii: float
+    judged_span: Span
 
 
 @dataclass(frozen=True)
@@ -32,11 +43,11 @@ class Stretch:
     turn: Turn
     span: Span
     aim: float  # the most SII for a hidden talker, and otherwise the least for a clear one
-    sii_off: float
-    sii_on: float
+    off: Score
+    on: Score
 
-    def sii(self, privacy: bool) -> float:
-        return self.sii_on if privacy else self.sii_off
+    def score(self, privacy: bool) -> Score:
+        return self.on if privacy else self.off
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Link:
 
     def sii(self, privacy: bool = True) -> float:
         """The mean over time."""
-        return over_time([stretch.sii(privacy) for stretch in self.stretches], self.spans)
+        return over_time([stretch.score(privacy).mean_sii for stretch in self.stretches], self.spans)
 
     def worst(self, privacy: bool = True) -> Stretch:
         return max(self.stretches, key=lambda stretch: self._miss(stretch, privacy))
@@ -65,17 +76,19 @@ class Link:
 
     def verdict(self, privacy: bool = True) -> Verdict:
         """By the worst stretch, so that a good mean never hides a leak."""
-        siis = [round(stretch.sii(privacy), 2) for stretch in self.stretches]  # as they are shown
+        verdicts = {self.verdict_of(stretch, privacy) for stretch in self.stretches}
+        return next(verdict for verdict in WORST_FIRST if verdict in verdicts)
+
+    def verdict_of(self, stretch: Stretch, privacy: bool = True) -> Verdict:
+        sii = round(stretch.score(privacy).judged_sii, 2)  # as it is shown
         if self.wish == "shared":
-            return "clear" if min(siis) >= CLEAR_SII else "strained" if min(siis) > PARTIAL_SII else "lost"
+            return "clear" if sii >= CLEAR_SII else "strained" if sii > PARTIAL_SII else "lost"
         if self.wish == "open":
-            return "audible" if max(siis) > PARTIAL_SII else "faint"
-        if all(sii <= stretch.aim for sii, stretch in zip(siis, self.stretches, strict=True)):
-            return "private"
-        return "partial" if max(siis) <= PARTIAL_SII else "exposed"
+            return "audible" if sii > PARTIAL_SII else "faint"
+        return "private" if sii <= stretch.aim else "partial" if sii <= PARTIAL_SII else "exposed"
 
     def _miss(self, stretch: Stretch, privacy: bool) -> float:
-        return (stretch.sii(privacy) - stretch.aim) * (-1 if self.wish == "shared" else 1)
+        return (stretch.score(privacy).judged_sii - stretch.aim) * (-1 if self.wish == "shared" else 1)
 
 
 def find_links(plan: Plan, off: Ears, on: Ears) -> list[Link]:
@@ -88,13 +101,24 @@ def find_links(plan: Plan, off: Ears, on: Ears) -> list[Link]:
         for listener, present in enumerate(listeners.occupied):
             if present and listener != talker:
                 wish, aim = _wish(listeners, talker, listener)
-                siis = off.sii(talker, listener, span), on.sii(talker, listener, span)
-                found[talker, listener, wish].append(Stretch(turn, span, aim, *siis))
+                scores = (_score(ears, talker, listener, span, wish) for ears in (off, on))
+                found[talker, listener, wish].append(Stretch(turn, span, aim, *scores))
     return [Link(*key, stretches) for key, stretches in sorted(found.items())]
 
 
 def weakest(links: list[Link], wish: Wish) -> Link | None:
-    return max((link for link in links if link.wish == wish), key=Link.miss, default=None)
+    """The verdict counts first, since seats may have different aims."""
+    return min(
+        (link for link in links if link.wish == wish),
+        key=lambda link: (WORST_FIRST.index(link.verdict()), -link.miss()),
+        default=None,
+    )
+
+
+def _score(ears: Ears, talker: int, listener: int, span: Span, wish: Wish) -> Score:
+    mean_sii = ears.sii(talker, listener, span)
+    windows = [] if wish == "shared" else ears.windows(talker, listener, span, _WINDOW_STEP_S)
+    return Score(mean_sii, *max([(mean_sii, span), *windows]))
 
 
 def _wish(listeners: Audience, talker: int, listener: int) -> tuple[Wish, float]:

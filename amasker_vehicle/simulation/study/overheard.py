@@ -56,7 +56,7 @@ def _chosen(links: list[Link]) -> list[tuple[Link, Stretch]]:
         for stretch in link.stretches
         if link.wish != "open" and stretch.span[1] - stretch.span[0] >= _SHORTEST_S
     ]
-    heard.sort(key=lambda pair: pair[1].sii_on * (1 if pair[0].wish == "hidden" else -1))
+    heard.sort(key=lambda pair: pair[1].on.judged_sii * (1 if pair[0].wish == "hidden" else -1))
     worst = {(stretch.span, link.talker, link.wish): (link, stretch) for link, stretch in heard}
     spans = sorted({span for span, _, _ in worst})
     kept = {spans[index * len(spans) // _MOST_TURNS] for index in range(_MOST_TURNS) if spans}

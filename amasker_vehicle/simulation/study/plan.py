@@ -39,6 +39,7 @@ class Sources:
     responses: Path | None = None
     seed: int = 0
     measure: bool = False  # calibrate with sweeps, not from the cabin's true paths
+    settings: Sequence[str] = ()  # what --set changed in the layout, for the record
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,14 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from .advice import GRADE_WORDS
+from .links import WORST_FIRST
+
 _WIDTH = 100
 _OPENING = "This is a simulation: the real engine in a modelled car ({layout}), for {seconds:.0f} s."
 _HEADINGS = (
-    ("", "", "SII with", "SII with", "worst", ""),
-    ("talker", "heard at", "privacy off", "privacy on", "turn", ""),
+    ("", "", "SII with", "SII with", "at the", "", ""),
+    ("talker", "heard at", "privacy off", "privacy on", "worst", "aim", ""),
 )
 _LEGEND = (
     "SII is the speech intelligibility index at the better ear: 0 is none of the speech and 1 is all of it."
@@ -19,8 +22,8 @@ def summarise(figures: dict[str, Any]) -> str:
     headline = figures["headline"]
     paragraphs = [
         _OPENING.format(**figures),
-        " ".join([headline["title"], *headline["sentences"]]),
-        aligned([*_HEADINGS, *map(_row, _worst_for_each_talker(figures["links"]))], "<<>>><"),
+        _in_words(headline),
+        aligned([*_HEADINGS, *map(_row, _worst_for_each_talker(figures["links"]))], "<<>>>><"),
         _LEGEND,
     ]
     for who in ("outsiders", "partners"):
@@ -31,8 +34,13 @@ def summarise(figures: dict[str, Any]) -> str:
                 f"{counts['on']['recovered']:.0%} with it on."
             )
     for finding in figures["advice"]:
-        paragraphs.append(textwrap.fill(" ".join([f"{finding['title']}.", *finding["sentences"]]), _WIDTH))
+        paragraphs.append(_in_words(finding))
     return "\n\n".join(paragraphs)
+
+
+def _in_words(finding: dict[str, Any]) -> str:
+    title = f"{GRADE_WORDS[finding['grade']].upper()}: {finding['title'].removesuffix('.')}."
+    return textwrap.fill(" ".join([title, *finding["sentences"]]), _WIDTH)
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
@@ -45,12 +53,16 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
 
 
 def _worst_for_each_talker(links: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The outsider who hears them best, and the partner who hears them worst."""
-    ranked = sorted(links, key=lambda link: link["on"]["worst_sii"] * (-1 if link["wish"] == "shared" else 1))
-    worst = {(link["talker"], link["wish"]): link for link in ranked}
-    return sorted((link for link in links if link in worst.values()), key=lambda link: link["wish"])
+    """The outsider who hears them best and the partner who hears them worst, with the worst news first."""
+
+    def rank(link: dict[str, Any]) -> tuple[int, float]:
+        miss = (link["on"]["worst_sii"] - link["aim"]) * (-1 if link["wish"] == "shared" else 1)
+        return WORST_FIRST.index(link["on"]["verdict"]), -miss
+
+    worst = {(link["talker"], link["wish"]): link for link in sorted(links, key=rank, reverse=True)}
+    return sorted(worst.values(), key=rank)
 
 
 def _row(link: dict[str, Any]) -> tuple[str, ...]:
-    siis = link["off"]["sii"], link["on"]["sii"], link["on"]["worst_sii"]
+    siis = link["off"]["sii"], link["on"]["sii"], link["on"]["worst_sii"], link["aim"]
     return link["talker"], link["listener"], *(f"{sii:.2f}" for sii in siis), link["on"]["verdict"]
