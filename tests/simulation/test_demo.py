@@ -35,7 +35,7 @@ def test_the_demo_shows_privacy_and_writes_what_each_seat_hears(cli, tmp_path):
     [
         (["--speed", "nan"], "--speed is nan; it must be from 0 to 140"),
         (["--serve", "0", "--measure"], "--measure applies to the recorded ride"),
-        (["--speech", "."], "notes.wav cannot be read"),
+        (["--speech", "."], "notes.wav: not a WAV"),
         (["--out", "notes.wav"], "--out notes.wav"),
     ],
 )
