@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import InputError
 from .names import find, quote, resolve
+from .toml_files import check_integers
 
 DEEPEST_KEY = 8
 LONGEST_OVERRIDE = 1000
@@ -23,7 +24,7 @@ def apply_override(tables: dict[str, Any], override: str) -> None:
             slot = _slot(parent, step)
             parent = parent.setdefault(slot, {}) if isinstance(parent, dict) else parent[slot]
         slot = _slot(parent, steps[-1])
-        parent[slot] = _value(text.strip())
+        parent[slot] = _value(text.strip(), key)
     except InputError as error:
         raise InputError(f"--set {quote(override)}: {error}") from None
 
@@ -44,10 +45,11 @@ def _slot(parent: Any, step: str) -> str | int:
     return slots[resolve(step, slots, "item")]
 
 
-def _value(text: str) -> Any:
+def _value(text: str, key: str) -> Any:
     """A TOML value. The shell has usually taken the quotes off a string, so anything else is one."""
     try:
         (value,) = tomllib.loads(f"value = {text}").values()
     except (ValueError, RecursionError):
         return text
+    check_integers(value, key)
     return value

@@ -165,3 +165,11 @@ def test_any_value_anywhere_gives_a_layout_or_one_message(key, value):
         assert max(layout.limits.driver_dba, layout.limits.passenger_dba) <= 85
         assert sum(seat.driver for seat in layout.seats) == 1
         assert all(line.isprintable() for line in explain(layout).split("\n") + warnings(layout))
+
+
+@pytest.mark.parametrize(
+    ("line", "named"), [("version =\u00a01", "no-break space"), ("name = \u201ccar\u201d", "quotation mark")]
+)
+def test_a_character_from_a_word_processor_is_named(line, named, tmp_path):
+    (tmp_path / "car.toml").write_text(line + "\n")
+    assert named in refusal(tmp_path / "car.toml")
