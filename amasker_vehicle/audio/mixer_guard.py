@@ -23,11 +23,14 @@ class MixerGuard:
     def __init__(self, device: Device, audio: Audio, calibrated: Sequence[Control] = ()) -> None:
         self.live, self._device, self._audio = device.live, device, audio
         self._watchers: dict[Side, _Watcher] = {}
+        self._calibrated: tuple[Control, ...] | None = None
         self.follow(calibrated)
 
     def follow(self, calibrated: Sequence[Control]) -> None:
         """Takes up another calibration's controls. Not for the audio thread."""
-        old = self._watchers
+        if tuple(calibrated) == self._calibrated:
+            return
+        old, self._calibrated = self._watchers, tuple(calibrated)
         self._watchers = {side: _Watcher(self._audio, side, calibrated) for side in SIDES}
         for watcher in old.values():
             watcher.stop()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..audio.mixer_guard import MixerGuard
 from ..control.switchboard import Impossible, Switchboard
 from ..errors import InputError
 from . import systemd
@@ -28,9 +29,11 @@ _WRITE_INTERVAL_S = 0.25
 class Engines:
     """The coroutines run on the asyncio thread, one change at a time."""
 
-    def __init__(self, settings: Settings, state: Path, audio: AudioLoop, switchboard: Switchboard) -> None:
+    def __init__(
+        self, settings: Settings, state: Path, audio: AudioLoop, switchboard: Switchboard, mixer: MixerGuard
+    ) -> None:
         self.settings, self._state, self._audio = settings, state, audio
-        self._switchboard = switchboard
+        self._switchboard, self._mixer = switchboard, mixer
         self._changing = asyncio.Lock()
         self._engine: Engine | None = None
         self._recorded: RecordedEngine | None = None
@@ -45,7 +48,8 @@ class Engines:
 
     @property
     def warnings(self) -> list[str]:
-        return [warning for warning in (self._recording_warning, self._reload_warning) if warning]
+        own = [warning for warning in (self._recording_warning, self._reload_warning) if warning]
+        return [*own, *self.settings.warnings, *self._mixer.warnings]
 
     @property
     def recording(self) -> bool:
@@ -162,5 +166,6 @@ class Engines:
 
         with self._audio.paused(why):
             self._engine, self.settings = await asyncio.to_thread(build), settings
+            self._mixer.follow(settings.mixer)
             self._audio.use(self._engine)
         return self._engine

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..audio.device import Device, DeviceWithPcms
+from ..audio.mixer_guard import MixerGuard
 from ..audio.realtime import enter_realtime, release_spare_memory
 from ..control.api import CabinApi
 from ..control.endpoint import Endpoint
@@ -70,11 +71,12 @@ def run_service(
         thread = stack.enter_context(ControlThread(GapSelector(gaps)))
         switchboard = Switchboard(layout, Store(state, layout, current_boot_id()))
         pcms = device if isinstance(device, DeviceWithPcms) else None
+        device = mixer = stack.enter_context(closing(MixerGuard(device, layout.audio, settings.mixer)))
         if ports.pcms(layout) and not pcms:
             from ..audio.side_pcms import WithPcms  # needs the alsa extra
 
             device = pcms = stack.enter_context(closing(WithPcms(device, layout)))
-        service = _Service(settings, state, switchboard, device, pcms, vehicle, page, thread, gaps)
+        service = _Service(settings, state, switchboard, device, mixer, pcms, vehicle, page, thread, gaps)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: service.audio.stop())
         if reload:
@@ -96,16 +98,17 @@ class _Service:
         state: Path,
         switchboard: Switchboard,
         device: Device,
+        mixer: MixerGuard,
         pcms: DeviceWithPcms | None,
         vehicle: VehicleLink,
         page: PageServer | None,
         thread: ControlThread,
         gaps: Gaps,
     ) -> None:
-        self._live, self._pcms, self._page = device.live, pcms, page
+        self._live, self._mixer, self._pcms, self._page = device.live, mixer, pcms, page
         self._switchboard, self._vehicle, self._thread = switchboard, vehicle, thread
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
-        self.engines = Engines(settings, state, self.audio, switchboard)
+        self.engines = Engines(settings, state, self.audio, switchboard, mixer)
         self._collector = Collector()
         self._release = version("amasker-vehicle")
         self._road_saved_s = 0.0
@@ -137,7 +140,7 @@ class _Service:
         controls = replace(self._switchboard.controls, vehicle=self._vehicle.state)
         health = self.audio.health(self._vehicle.health())
         layout, report = self._switchboard.layout, self.audio.report
-        seats = seat_statuses(layout, controls, report, health.not_playing)
+        seats = seat_statuses(layout, controls, report, health.not_playing or self._mixer.doubt)
         warnings = self.engines.warnings + self._switchboard.warnings
         warnings += [self._vehicle.failure] if self._vehicle.failure else []
         warnings += [self._page.warning] if self._page and self._page.warning else []

@@ -26,20 +26,20 @@ class Loop:
         cabin = Cabin(layout)
         delay_frames = (1 + LEAD_PERIODS + SILENT_LEAD_PERIODS) * layout.audio.period_frames
         self.calibration = exact_calibration(cabin, delay_frames)
-        self._car = TalkingCar(cabin, conversation(["rear_left"], start_s=0.5))
-        self._car.loop_delay_frames = layout.audio.period_frames
+        self.car = TalkingCar(cabin, conversation(["rear_left"], start_s=0.5))
+        self.car.loop_delay_frames = layout.audio.period_frames
         for _ in range(LEAD_PERIODS):
-            card.send(self._car.read().tobytes())
+            card.send(self.car.read().tobytes())
 
     def run(self, seconds):
         """Each loudspeaker's feed, and the speech and the masker at each ear, over this time."""
         shape = (self._audio.period_frames, self._audio.playback_channels)
         feeds, speech, masker = [], [], []
         for _ in range(round(seconds * self._audio.rate / self._audio.period_frames)):
-            self._card.send(self._car.read().tobytes())
+            self._card.send(self.car.read().tobytes())
             feeds.append(np.frombuffer(self._card.receive(4 * shape[0] * shape[1]), "<f4").reshape(shape))
-            self._car.write(feeds[-1])
-            heard = self._car.heard
+            self.car.write(feeds[-1])
+            heard = self.car.heard
             masker.append(heard.playback.ears)
             speech.append(heard.total.ears - heard.playback.ears)
         return np.concatenate(feeds).T, np.concatenate(speech, -1), np.concatenate(masker, -1)
