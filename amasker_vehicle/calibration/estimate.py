@@ -4,7 +4,8 @@ A path's power gain in a band is taken to be
 
     the loudspeaker's strength * (its directivity * the head's shadow / distance^2 + the reverberant field)
 
-The measured paths give the reverberant field and each loudspeaker's strength. The rest is generic.
+The measured paths give the reverberant field, each loudspeaker's strength and the loss through any partition.
+The rest is generic.
 """
 
 from functools import cache
@@ -17,6 +18,7 @@ from ..hearing.bands import CENTRES_HZ, band_gains
 from ..hearing.propagation import SOUND_SPEED_M_PER_S
 from ..layout.model import Layout
 from .measure import LEAD_S
+from .partition import transmissions
 from .points import distances_m, ear_positions_m
 from .record import Record
 
@@ -62,7 +64,9 @@ def expected_gains(layout: Layout, record: Record) -> tuple[np.ndarray, np.ndarr
     modelled = (_direct(layout, microphones_m) + field * _fading(layout, microphones_m)) * _beside_a_panel(
         _MICROPHONE_TO_PANEL_M
     )
-    strengths = _smoothed((band_gains(paths, layout.audio.rate) / modelled).mean(1))[:, None, None]
+    excess = band_gains(paths, layout.audio.rate) / modelled
+    to_microphones, to_seats = transmissions(layout, _smoothed(excess), measured)
+    strengths = (_smoothed((excess / to_microphones).mean(1))[:, None] * to_seats)[:, :, None]
 
     ears_m = ear_positions_m(layout)
     towards = np.array([part.position - ears_m for part in layout.loudspeakers])

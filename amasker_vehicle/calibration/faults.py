@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import OperationError
 from ..hearing.bands import CENTRES_HZ
 from ..layout.model import Layout
-from .points import Receiver, loudspeaker_name
+from .points import Receiver, distances_m, loudspeaker_name
 from .response import TREBLE, Response, is_clipped
 
 log = logging.getLogger(__name__)
@@ -17,6 +17,7 @@ _LOUDER_THAN_OTHERS_DB = 18
 _FAINTER_THAN_OTHERS_DB = 22  # crosstalk can make an empty input hear something
 _LEAST_PEAK_DB = 28
 _LEAST_CLARITY_DB = 16  # noise then adds 0.1 dB to a band, and the echo canceller has a fair start
+_NEGLIGIBLE_PATH_DB = 28  # under an ear's strongest, as it is through a partition
 QUIETEN = "switch off the engine and the fan, shut the doors and keep still"
 
 
@@ -66,7 +67,15 @@ def check_alive(layout: Layout, receivers: list[Receiver], probes: list[Response
             f"the cabin is too noisy to hear the loudspeakers clearly ({background}); {QUIETEN}, "
             "or if it is quiet, turn the amplifier up"
         )
-    dead |= relative_db < -_FAINTER_THAN_OTHERS_DB
+    # Most loudspeakers may be behind a partition, so a receiver is also judged by the one nearest to it.
+    to_receivers_m = distances_m(layout, np.array([receiver.position_m for receiver in receivers]))[
+        heard.any(1)
+    ]
+    at_1_m = gains * to_receivers_m**2
+    nearby = (at_1_m / np.median(at_1_m[:, ~dead], axis=1, keepdims=True))[
+        to_receivers_m.argmin(0), range(len(receivers))
+    ]
+    dead |= np.maximum(relative_db, 10 * np.log10(nearby)) < -_FAINTER_THAN_OTHERS_DB
     unheard = [loudspeaker_name(layout, int(index)) for index in np.flatnonzero(~heard.any(1))]
     found = []
     if dead.any():
@@ -78,7 +87,9 @@ def check_alive(layout: Layout, receivers: list[Receiver], probes: list[Response
 
 
 def warn_of_noisy_ears(receivers: list[Receiver], sweeps: list[Response], background: str) -> None:
-    drowned = np.mean([sweep.gains < 10 * sweep.noise_gains for sweep in sweeps], axis=(0, 2))
+    gains, noises = np.array([(sweep.gains, sweep.noise_gains) for sweep in sweeps]).swapaxes(0, 1)
+    audible = gains > gains.max(0) * 10 ** (-_NEGLIGIBLE_PATH_DB / 10)
+    drowned = np.mean(audible & (gains < 10 * noises), axis=(0, 2))
     noisy = (drowned > 0.15) & np.array([receiver.ear is not None for receiver in receivers])
     if noisy.any():
         log.warning(

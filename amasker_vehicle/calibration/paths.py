@@ -103,7 +103,10 @@ def _check_same_gains(
         band_gains(record.microphone_paths[:, again], layout.audio.rate)[..., TREBLE].mean(-1) + 1e-30
         for record in (old, new)
     )
-    changes_db = np.median(10 * np.log10(now / before), axis=1)
+    # At the microphones that hear each loudspeaker best, since a partition may have opened or shut.
+    nearest = np.argsort(before)[:, -2:]
+    ratios_db = np.take_along_axis(10 * np.log10(now / before), nearest, 1)
+    changes_db = np.take_along_axis(ratios_db, np.abs(ratios_db).argmin(1, keepdims=True), 1)[:, 0]
     worst = int(np.abs(changes_db).argmax())
     if abs(changes_db[worst]) <= _SAME_GAIN_DB:
         return

@@ -2,7 +2,7 @@ from pathlib import Path
 
 COUPE = Path(__file__).with_name("version-1.toml")
 COUPE_TEXT = COUPE.read_text("utf-8")
-SHIPPED = ["doors", "pi", "sedan", "seven-seater", "taxi"]
+SHIPPED = ["doors", "pi", "sedan", "seven-seater", "shuttle", "taxi"]
 
 
 def saved(folder, text):

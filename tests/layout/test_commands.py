@@ -67,7 +67,7 @@ def test_version(cli):
     assert cli("--version").stdout == f"amasker-vehicle {version('amasker-vehicle')}\n"
 
 
-@pytest.mark.parametrize("name", ["sedan", "taxi", "seven-seater", "pi"])
+@pytest.mark.parametrize("name", ["sedan", "taxi", "seven-seater", "shuttle", "pi"])
 def test_shipped_layouts_with_headrests_get_no_warning(name):
     assert warnings(load_layout(name)) == []
 

@@ -13,7 +13,7 @@ from amasker_vehicle.simulation.cabin import FULL_SCALE_DB_SPL, Cabin, exact_cal
 from amasker_vehicle.simulation.car import SimulatedCar
 from tools.command_line import argument_parser
 
-LAYOUTS = ("sedan", "taxi", "seven-seater", "doors", "pi")
+LAYOUTS = ("sedan", "taxi", "seven-seater", "shuttle", "doors", "pi")
 SEED = 5  # the estimate's constants were chosen with seeds 0 to 2
 
 
