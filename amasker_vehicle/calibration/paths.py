@@ -45,11 +45,10 @@ def measure_paths(
     delay_frames = _delay_in_step_with(record, layout, receivers, measurement)
     paths = np.array([response.paths(delay_frames) for response in measurement.responses])
 
-    microphone_paths, microphones_measured = (
-        record.microphone_paths.copy(),
-        record.microphones_measured.copy(),
+    microphone_paths, ear_paths = (
+        _as_long(old, paths) for old in (record.microphone_paths, record.ear_paths)
     )
-    ear_paths, ears_measured = record.ear_paths.copy(), record.ears_measured.copy()
+    microphones_measured, ears_measured = record.microphones_measured.copy(), record.ears_measured.copy()
     for index, receiver in enumerate(receivers):
         if receiver.ear:
             ear_paths[:, *receiver.ear] = paths[:, index] / 10 ** (ear_gain_db / 20)
@@ -68,6 +67,13 @@ def measure_paths(
     _check_same_gains(record, new, layout, receivers, record.keeps_paths(layout, ears or {}))
     _warn_of_odd_ears(new, layout, receivers)
     return replace(new, ear_paths=estimate_ears(layout, new))
+
+
+def _as_long(stored: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """A copy. Paths that a program saved may have another length."""
+    fitted = np.zeros((*stored.shape[:-1], measured.shape[-1]), np.float32)
+    fitted[..., : stored.shape[-1]] = stored[..., : measured.shape[-1]]
+    return fitted
 
 
 def _measured_again(record: Record, receivers: list[Receiver]) -> dict[int, int]:

@@ -38,9 +38,10 @@ def check_wiring(layout: Layout, receivers: list[Receiver], arrival_lags: np.nda
 
 def _start_m(travelled_m: np.ndarray, expected_m: np.ndarray) -> float:
     """Sorting makes this hold however the channels are mixed up. The shortest paths are the least hidden."""
-    arrivals_m = np.sort(travelled_m[np.isfinite(travelled_m)])
+    heard = np.isfinite(travelled_m)  # a partition can hide short paths too
+    arrivals_m = np.sort(travelled_m[heard])
     shortest = -(-len(arrivals_m) // 3)
-    return float(np.median(arrivals_m[:shortest] - np.sort(expected_m, axis=None)[:shortest]))
+    return float(np.median(arrivals_m[:shortest] - np.sort(expected_m[heard])[:shortest]))
 
 
 def _misfit(late_m: np.ndarray) -> np.ndarray:

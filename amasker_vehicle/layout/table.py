@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from ..errors import InputError
 from .names import find, resolve
+from .toml_files import check_integers
 
 
 @contextmanager
@@ -37,6 +38,14 @@ class Table(BaseModel):
                 raise ValueError(f"the key {key!r} is given twice, in different spellings; remove one")
             respelled[key] = _respell_inner_keys(_respell_choice(value, kinds[key]), kinds[key])
         return respelled
+
+    @field_validator("*")
+    @classmethod
+    def _check_integers(cls, value: Any) -> Any:
+        """A number in quotes has not met the file's own limit."""
+        with as_value_error():
+            check_integers(value)
+        return value
 
 
 def _kinds(table: type[Table]) -> dict[str, Any]:

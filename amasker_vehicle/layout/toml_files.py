@@ -57,8 +57,9 @@ def parse_toml(text: str, kind: str = "a layout") -> dict[str, Any]:
 
 
 def check_integers(value: Any, key: str = "") -> None:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             check_integers(item, f"{key}.{step}")
     elif isinstance(value, int) and abs(value) > LARGEST_INTEGER:
-        raise InputError(f"the number at {quote(key.removeprefix('.'))} is too large; 18 digits are allowed")
+        place = f" at {quote(key.removeprefix('.'))}" if key else ""
+        raise InputError(f"the number{place} is too large; 18 digits are allowed")

@@ -6,7 +6,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from .names import clean_name, printable
 from .table import as_value_error
-from .toml_files import LARGEST_INTEGER
 
 
 def _not_a_switch(value: Any) -> Any:
@@ -15,20 +14,13 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
-def _countable(number: int) -> int:
-    """One in quotes has not met the file's own limit."""
-    if abs(number) > LARGEST_INTEGER:
-        raise ValueError("the number is too large; 18 digits are allowed")
-    return number
-
-
 def _three_numbers(value: Any) -> Any:
     if not isinstance(value, list | tuple) or len(value) != 3:
         raise ValueError("must be three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points")
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_not_a_switch), AfterValidator(_countable)]
+Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Metres = Annotated[float, Field(ge=-1e6, le=1e6), BeforeValidator(_not_a_switch)]
 Position = Annotated[tuple[Metres, Metres, Metres], BeforeValidator(_three_numbers)]  # forward, left, up
 Decibels = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_switch)]

@@ -37,10 +37,12 @@ def test_a_shipped_layout_assumes_no_sensitivity_and_has_roof_microphones(name):
     assert layout.name == name
     assert layout.audio.microphone_full_scale_db_spl is None
     assert layout.audio.capture_channels >= len(layout.microphones) + 2
-    heads = {seat.name: seat.head for seat in layout.seats}
+    seats = {seat.name: seat for seat in layout.seats}
     for microphone in layout.microphones:
-        (x, _, z), head = microphone.position, heads[microphone.seat]
-        assert x > head[0] and z > head[2] and math.dist(head, microphone.position) < 0.45
+        (x, _, z), seat = microphone.position, seats[microphone.seat]
+        head = seat.head
+        assert (x - head[0]) * seat.ahead[0] > 0 and z > head[2]
+        assert math.dist(head, microphone.position) < 0.45
 
 
 def test_the_pi_layout_fits_eight_channels_each_way():
