@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from .messages import SeatChange
 
+VEHICLE_PATH = "/v1/vehicle"
+
 
 class Forbidden(Exception):
     """The caller is known, but may not do this."""
@@ -14,6 +16,14 @@ class Forbidden(Exception):
 class Grant:
     seat: str | None = None  # the only seat that the caller may change; None for the whole cabin
     may_mute: bool = False  # even when that exposes another seat
+    reports_vehicle: bool = False  # may tell what the car knows, and do nothing else
+
+    def check_path(self, path: str) -> None:
+        """Whoever reports reverse gear or an empty seat silences a masker, so no screen may."""
+        if self.reports_vehicle and path != VEHICLE_PATH:
+            raise Forbidden(f"this token is only for {VEHICLE_PATH}")
+        if path == VEHICLE_PATH and not self.reports_vehicle:
+            raise Forbidden("this needs a token with `vehicle = true`")
 
     def check_seats(self, names: Iterable[str]) -> None:
         if self._others(names):

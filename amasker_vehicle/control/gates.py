@@ -58,6 +58,7 @@ class TcpGate:
         if request.headers.get("Sec-Fetch-Site") not in (None, "same-origin", "none"):
             raise Forbidden("requests from other web origins are refused")
         if grant := self._tokens.grant(_bearer(request.headers)):
+            grant.check_path(request.path)
             return grant
         raise web.HTTPUnauthorized(text="a valid token is needed", headers={hdrs.WWW_AUTHENTICATE: "Bearer"})
 

@@ -27,7 +27,7 @@ def status_table(status: dict[str, Any]) -> str:
     if can := status["health"]["can"]:
         stale = [key for key, signal in can["signals"].items() if not signal["fresh"]]
         trouble = can["problem"] or (stale and f"no fresh {', '.join(stale)}")
-        lines.append(f"CAN {can['source']}: {trouble or 'all signals fresh'}")
+        lines.append(f"vehicle, from {can['source']}: {trouble or 'all signals fresh'}")
     lines += [_versions(status), _summary(status)]
     return "\n".join(lines)
 

@@ -112,4 +112,4 @@ def _masking(layout: Layout) -> Iterator[str]:
     if layout.vehicle is None:
         yield "There is no [vehicle] table, so the car's CAN bus is not read."
     else:
-        yield "`amasker-vehicle vehicle` shows what the [vehicle] table reads from the car's CAN bus."
+        yield "`amasker-vehicle vehicle` shows what the [vehicle] table reads from the car."

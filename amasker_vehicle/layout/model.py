@@ -85,10 +85,13 @@ class Layout(Table):
         if vehicle is None or "seats" not in info.data:
             return vehicle
         known = [seat.name for seat in info.data["seats"]]
-        with as_value_error("an occupancy sensor (signals.seat, here or in the map) or a button names an "):
+        with as_value_error("a sensor (signals.seat or .head, here or in the map) or a button names an "):
             names = {typed: resolve(typed, known, "seat") for typed in vehicle.seat_references}
-        sensors = {names.get(seat, seat): signal for seat, signal in vehicle.signals.seat.items()}
-        signals = vehicle.signals.model_copy(update={"seat": sensors})
+        sensors = {
+            group: {names.get(seat, seat): signal for seat, signal in getattr(vehicle.signals, group).items()}
+            for group in ("seat", "head")
+        }
+        signals = vehicle.signals.model_copy(update=sensors)
         buttons = tuple(b.model_copy(update={"seat": b.seat and names[b.seat]}) for b in vehicle.buttons)
         return vehicle.model_copy(update={"signals": signals, "buttons": buttons})
 

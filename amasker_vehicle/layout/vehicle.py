@@ -1,4 +1,4 @@
-"""The [vehicle] table of a layout: the bus, and which of its signals mean what."""
+"""The [vehicle] table of a layout: where the car's signals come from, and which mean what."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,6 +9,7 @@ from pydantic import (
     StringConstraints,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -17,24 +18,33 @@ from .messages import describe_failure
 from .names import find, resolve
 from .table import Table, as_value_error
 from .toml_files import parse_toml, read_text
+from .values import Position, Text, Whole
 
-GROUPS = ("door", "window", "seat")  # the tables of [vehicle.signals] that hold a signal for each place
+GROUPS = ("door", "window", "seat", "head")  # the tables of [vehicle.signals] with a signal for each place
+LONGEST_FRESH_S = 3600
+VSS_ROOT = "Vehicle."
 
 Action = Literal["privacy", "focus", "mute", "reset"]
-Place = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
+Place = Annotated[str, StringConstraints(pattern=r"^\w+$", max_length=40, to_lower=True)]
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given] if given else []
 
 
 class Signal(Table):
-    """One signal of the DBC and how to read it. Values are given as raw numbers or by the DBC's names."""
+    """One signal of the DBC or of VSS, and how to read it. Values are given as raw numbers or by name."""
 
     signal: str
+    fallback: Annotated[tuple[str, ...], BeforeValidator(_listed)] = Field((), max_length=8)
     unit: str | None = None
     scale: float = 1.0
     offset: float = 0.0
     values: dict[str, bool | float] = Field(default_factory=dict)
     otherwise: bool | float | None = None
     not_available: tuple[int | str, ...] = ()
-    fresh_s: float | None = Field(None, gt=0, le=3600)
+    fresh_s: float | None = Field(None, gt=0, le=LONGEST_FRESH_S)
+    on_change: bool = False  # a VSS signal that is not sent again while it stays the same
 
     @model_validator(mode="before")
     @classmethod
@@ -43,14 +53,19 @@ class Signal(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        parts = self.signal.split(".")
-        if len(parts) != 2 or not all(parts):
-            raise ValueError(f"{self.signal!r} must have the form MESSAGE.SIGNAL")
+        for name in self.names:
+            if not all(name.partition(".")):
+                raise ValueError(f"{name!r} must have the form MESSAGE.SIGNAL, or be a VSS path")
         if self.values and (self.scale, self.offset) != (1, 0):
             raise ValueError("`values` gives the result itself, so leave out `scale` and `offset`")
         if self.otherwise is not None and not self.values:
             raise ValueError("`otherwise` stands for what `values` leaves out, so it needs `values`")
         return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of those that the car has, the first with a known value counts."""
+        return self.signal, *self.fallback
 
 
 class Button(Signal):
@@ -63,10 +78,6 @@ class Button(Signal):
         if (self.seat is None) == (self.action in ("privacy", "focus")):
             raise ValueError("the actions privacy and focus need a `seat`; mute and reset take none")
         return self
-
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given] if given else []
 
 
 # `false` takes a signal of the map away, since TOML has no null.
@@ -82,6 +93,7 @@ class Signals(Table):
     door: dict[Place, Mapped] = Field(default_factory=dict, max_length=32)
     window: dict[Place, Mapped] = Field(default_factory=dict, max_length=32)
     seat: dict[str, Mapped] = Field(default_factory=dict, max_length=32)
+    head: dict[str, Mapped] = Field(default_factory=dict, max_length=32)
 
     def by_key(self) -> dict[str, Signal]:
         """Every mapped signal, under its dotted key."""
@@ -97,16 +109,33 @@ class SignalMap(Table):
     signals: Signals
 
 
+class Kuksa(Table):
+    """An Eclipse KUKSA databroker."""
+
+    host: str = Field("127.0.0.1", pattern=r"^[A-Za-z0-9_.:-]+$", max_length=253)
+    port: Whole = Field(55555, ge=1, le=65535)
+    token_file: str | None = None
+    ca_file: str | None = None  # turns TLS on
+    tls_server_name: Text | None = None
+
+    @field_validator("token_file", "ca_file")
+    @classmethod
+    def _beside_the_layout(cls, name: str | None, info: ValidationInfo) -> str | None:
+        return name and str((_folder(info) / name).absolute())
+
+
 class Vehicle(Table):
     dbc: str | None = None
     map: str | None = None
     interface: str = "socketcan"
     channel: str | int = "can0"
-    bitrate: int = Field(500_000, gt=0)
+    bitrate: Whole = Field(500_000, gt=0, le=20_000_000)
     fd: bool = False
     listen_only: bool = True
     options: dict[str, bool | int | float | str] = Field(default_factory=dict)  # more for python-can's Bus
     log_channel: str | int | None = None
+    kuksa: Kuksa | None = None
+    rear_axle: Position | None = None  # its centre, from which VSS measures heads
     signals: Signals = Signals()  # the map's signals, with the layout's own laid over them
     buttons: tuple[Button, ...] = Field((), max_length=64)
 
@@ -115,8 +144,7 @@ class Vehicle(Table):
     def _read_files(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(given, dict):
             return given
-        folder = Path((info.context or {}).get("folder") or ".")
-        table = dict(given)
+        folder, table = _folder(info), dict(given)
         dbc, map_, signals = (find(key, table) or key for key in ("dbc", "map", "signals"))
         if isinstance(table.get(dbc), str):
             table[dbc] = str(_locate(table[dbc], folder, "dbc", ".dbc"))
@@ -127,15 +155,48 @@ class Vehicle(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.dbc is None and (self.signals.by_key() or self.buttons):
+        if self.dbc is None and self.can_signals:
             raise ValueError("signals are mapped, so `dbc` must name the car's database")
+        if self.kuksa and not self.vss_signals:
+            raise ValueError('no VSS signal is mapped for `kuksa` to give; set map = "vss"')
+        for key, signal in self.can_signals.items():
+            if key.startswith("head.") or signal.on_change:
+                raise ValueError(f"{key} is a CAN signal, and heads and `on_change` are for VSS signals")
+        if any(self.signals.head.values()) and self.rear_axle is None:
+            raise ValueError("heads are mapped, so `rear_axle` must give its centre in the layout's axes")
         return self
 
     @property
+    def can_signals(self) -> dict[str, Signal]:
+        """By dotted key, buttons included."""
+        return {key: signal for key, signal in self._mapped().items() if not self._is_vss(signal)}
+
+    @property
+    def vss_signals(self) -> dict[str, Signal]:
+        return {key: signal for key, signal in self._mapped().items() if self._is_vss(signal)}
+
+    def _mapped(self) -> dict[str, Signal]:
+        return self.signals.by_key() | {f"buttons.{i}": button for i, button in enumerate(self.buttons)}
+
+    def _is_vss(self, signal: Signal) -> bool:
+        """A database may have a message called Vehicle."""
+        return signal.signal.startswith(VSS_ROOT) and (self.dbc is None or signal.signal.count(".") > 1)
+
+    @property
     def seat_references(self) -> tuple[str, ...]:
-        """The seats that occupancy sensors and buttons name."""
-        sensed = [seat for seat, signal in self.signals.seat.items() if signal]
+        """The seats that sensors and buttons name."""
+        sensors = (*self.signals.seat.items(), *self.signals.head.items())
+        sensed = [seat for seat, signal in sensors if signal]
         return tuple(dict.fromkeys(sensed + [b.seat for b in self.buttons if b.seat is not None]))
+
+
+def dotted_key(key: str) -> str:
+    """Where in the layout a key of `can_signals` or `vss_signals` is set."""
+    return f"vehicle.{key}" if key.startswith("buttons.") else f"vehicle.signals.{key}"
+
+
+def _folder(info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder") or ".")
 
 
 def _locate(name: str, folder: Path, key: str, suffix: str) -> Path:

@@ -38,6 +38,7 @@ from .page_server import PageServer
 from .recording.api import recording_endpoint
 from .settings import Settings
 from .state_lock import state_lock
+from .vehicle_api import vehicle_endpoint
 from .vehicle_links import VehicleLink, press
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ def run_service(
         if reload:
             signal.signal(signal.SIGHUP, lambda *_: thread.start_soon(service.engines.reload(reload)))
         api = CabinApi(switchboard, service.status, simulated=bool(simulator))
-        endpoints = [*api.endpoints(), *simulator]
+        endpoints = [*api.endpoints(), vehicle_endpoint(vehicle), *simulator]
         recording = recording_endpoint(service.engines.record, service.status)
         thread.enter(serving(with_description([*endpoints, recording]), listener, UnixGate()))
         log.info("listening at %s", socket)
@@ -142,7 +143,7 @@ class _Service:
         layout, report = self._switchboard.layout, self.audio.report
         seats = seat_statuses(layout, controls, report, health.not_playing or self._mixer.doubt)
         warnings = self.engines.warnings + self._switchboard.warnings
-        warnings += [self._vehicle.failure] if self._vehicle.failure else []
+        warnings += self._vehicle.warnings
         warnings += [self._page.warning] if self._page and self._page.warning else []
         problems = self._pcms.problems if self._pcms else {}
         media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)

@@ -1,19 +1,24 @@
 """Where the service gets the car's state and its hardware buttons from."""
 
+import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..control.messages import SeatChange
-from ..control.switchboard import Switchboard
+from ..control.switchboard import Impossible, Switchboard
 from ..engine.controls import VehicleState
 from ..errors import InputError
 from ..layout.model import Layout
+from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
-from ..vehicle.feed import ButtonEvent, LiveFeed, LogFeed
+from ..vehicle.feed import ButtonEvent, LiveFeed, LogFeed, check_installed
 
 log = logging.getLogger(__name__)
+
+LOADING_S = 2  # how long an early report waits for the database
 
 OnButton = Callable[[ButtonEvent], object]
 
@@ -22,7 +27,7 @@ class VehicleLink:
     """A car that tells nothing. Any thread may read `state`, which is replaced and never altered."""
 
     state = VehicleState()
-    failure: str | None = None  # why the link has given up
+    warnings: Sequence[str] = ()
 
     async def listen(self, on_button: OnButton, on_loaded: Callable[[], object]) -> None:
         """Runs on the asyncio thread."""
@@ -32,6 +37,10 @@ class VehicleLink:
         """Called on the audio thread after each write, with the time of the next period."""
         return []
 
+    async def report(self, values: Mapping[str, object]) -> dict[str, str]:
+        """Take VSS values by path. Gives those that were of no use, each with the reason."""
+        raise Impossible('the service takes no VSS signals; set vehicle.map = "vss", and give no --can-log')
+
     def health(self) -> dict[str, Any] | None:
         return None
 
@@ -39,6 +48,7 @@ class VehicleLink:
 class LogLink(VehicleLink):
     def __init__(self, vehicle: Vehicle, path: Path) -> None:
         self._feed = LogFeed(vehicle, path)
+        self.warnings = _left_out(self._feed.faults)
 
     def advance(self, audio_s: float) -> list[ButtonEvent]:
         self.state = self._feed.advance(audio_s)
@@ -48,38 +58,58 @@ class LogLink(VehicleLink):
         return self._feed.health()
 
 
-class BusLink(VehicleLink):
-    def __init__(self, vehicle: Vehicle) -> None:
+class LiveLink(VehicleLink):
+    def __init__(self, vehicle: Vehicle, seats: Sequence[Seat]) -> None:
         if vehicle.dbc and not Path(vehicle.dbc).is_file():
             raise InputError(f"vehicle.dbc names {vehicle.dbc}, which is not a file")
-        self._vehicle = vehicle
+        check_installed(vehicle)
+        self._vehicle, self._seats = vehicle, seats
         self._feed: LiveFeed | None = None
+        self._loaded = asyncio.Event()
+        self._failure: str | None = None
 
     async def listen(self, on_button: OnButton, on_loaded: Callable[[], object]) -> None:
         """A bad database is found only once sound is playing, and is no reason to stop masking."""
 
         def on_state(state: VehicleState) -> None:
             self.state = state
-            on_loaded()
+            if not self._loaded.is_set():
+                self.warnings = [self._failure] if self._failure else _left_out(feed.faults)
+                self._loaded.set()
+                on_loaded()
 
-        self._feed = LiveFeed(self._vehicle, on_state, on_button)
+        self._feed = feed = LiveFeed(self._vehicle, on_state, on_button, self._seats)
         try:
-            await self._feed.run()
+            await feed.run()
         except Exception as error:
-            self.failure = f"CAN is off, so reverse and chimes on the bus go unnoticed: {error}"
-            log.error("%s", self.failure, exc_info=not isinstance(error, InputError))
+            self._failure = f"CAN is off, so reverse and chimes on the bus go unnoticed: {error}"
+            log.error("%s", self._failure, exc_info=not isinstance(error, InputError))
+            self._loaded.clear()
             on_state(VehicleState())
+
+    async def report(self, values: Mapping[str, object]) -> dict[str, str]:
+        if not self._vehicle.vss_signals:
+            return await super().report(values)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._loaded.wait(), LOADING_S)
+        if self._failure or not (self._feed and self._loaded.is_set()):
+            raise Impossible(self._failure or "the service is still starting")
+        return self._feed.report(values)
 
     def health(self) -> dict[str, Any] | None:
         if not self._feed:
             return None
         health = self._feed.health()
-        return health | {"problem": self.failure or health["problem"]}
+        return health | {"problem": self._failure or health["problem"]}
+
+
+def _left_out(faults: list[str]) -> list[str]:
+    return [f"a signal of the car goes unnoticed: {fault}" for fault in faults]
 
 
 def open_vehicle_link(layout: Layout, can_log: Path | None) -> VehicleLink:
     if layout.vehicle:
-        return LogLink(layout.vehicle, can_log) if can_log else BusLink(layout.vehicle)
+        return LogLink(layout.vehicle, can_log) if can_log else LiveLink(layout.vehicle, layout.seats)
     if can_log:
         raise InputError("--can-log needs a [vehicle] table in the layout, to say what its frames mean")
     return VehicleLink()

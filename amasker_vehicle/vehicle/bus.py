@@ -12,6 +12,7 @@ import can
 
 from ..errors import InputError
 from ..layout.vehicle import Vehicle
+from .can_signal import FrameFilter
 from .database import did_you_mean
 
 log = logging.getLogger(__name__)
@@ -35,8 +36,8 @@ LISTEN_ONLY: dict[str, dict[str, Any]] = {
 _NOTHING_TO_SILENCE = ("socketcan", "socketcand", "udp_multicast", "virtual")
 
 
-def bus_settings(vehicle: Vehicle, frames: Iterable[tuple[int, bool]]) -> dict[str, Any]:
-    """The arguments of `can.Bus`, for receiving these (id, is extended) frames."""
+def bus_settings(vehicle: Vehicle, wanted: Iterable[FrameFilter]) -> dict[str, Any]:
+    """The arguments of `can.Bus`, for receiving these frames."""
     interface = vehicle.interface.lower()
     if interface not in can.VALID_INTERFACES:
         raise InputError(
@@ -48,7 +49,7 @@ def bus_settings(vehicle: Vehicle, frames: Iterable[tuple[int, bool]]) -> dict[s
     settings |= {"interface": interface, "channel": vehicle.channel, "ignore_config": True}
     if interface == "socketcan":
         # Elsewhere python-can filters in Python, and a frame that it drops looks like an empty queue.
-        filters = [{"can_id": id_, "can_mask": 0x1FFFFFFF, "extended": extended} for id_, extended in frames]
+        filters = [frames._asdict() for frames in dict.fromkeys(wanted)]
         settings |= {"can_filters": filters, "fd": True, "ignore_rx_error_frames": True}
     if vehicle.listen_only:
         settings |= LISTEN_ONLY.get(interface, {})
@@ -62,8 +63,10 @@ def bus_settings(vehicle: Vehicle, frames: Iterable[tuple[int, bool]]) -> dict[s
 class Receiver:
     """Drivers may block, so they are called on one worker thread. SocketCAN is read on the loop."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self._settings = settings
+    def __init__(self, vehicle: Vehicle, wanted: Iterable[FrameFilter]) -> None:
+        logging.getLogger("can").setLevel(logging.CRITICAL)  # python-can would log again at every retry
+        self.name = f"{vehicle.interface} {vehicle.channel}"
+        self._settings = bus_settings(vehicle, wanted)
         self._bus: can.BusABC | None = None
         self._worker = ThreadPoolExecutor(1, "can")
         self.behind = False  # the last batch ran out of time

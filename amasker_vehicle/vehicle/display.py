@@ -2,32 +2,40 @@
 
 import asyncio
 import json
+import logging
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from ..engine.controls import VehicleState
+from ..errors import InputError
+from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
+from .can_readings import CanReading
 from .decoder import Decoder
-from .feed import LiveFeed
+from .feed import LiveFeed, check_installed
 from .logs import read_log
-from .reading import Reading
 from .state import ButtonEvent, state_json
+
+log = logging.getLogger(__name__)
+
+_EVER_CHANGING = {"speed_kph": None, "heads": None}
 
 
 class Printer:
-    """Prints each change, and on each tick. As text, a change of speed alone waits for the tick."""
+    """Prints each change, and on each tick. As text, a change of speed or of a head waits for the tick."""
 
     def __init__(self, as_json: bool, live: bool) -> None:
         self._as_json, self._live = as_json, live
-        self._shown: dict | None = None  # without the speed
+        self._shown: dict | None = None
 
     def change(self, time_s: float, state: VehicleState) -> None:
-        if self._as_json or vars(state) | {"speed_kph": None} != self._shown:
+        if self._as_json or vars(state) | _EVER_CHANGING != self._shown:
             self.tick(time_s, state)
 
     def tick(self, time_s: float, state: VehicleState) -> None:
-        self._shown = vars(state) | {"speed_kph": None}
+        self._shown = vars(state) | _EVER_CHANGING
         if self._as_json:
             print(json.dumps({"time_s": round(time_s, 3), **state_json(state)}), flush=self._live)
         else:
@@ -45,30 +53,51 @@ class Printer:
 
 
 def show_log(vehicle: Vehicle, path: Path, as_json: bool) -> None:
+    """A wrong signal is raised as bad input only once the others have been shown."""
     decoder, printer = Decoder(vehicle), Printer(as_json, live=False)
     state, tick_s, time_s = decoder.state(0.0), 1, 0.0
-    for time_s, frame in read_log(path, vehicle.log_channel):
+    buses = _BusWatch(path)
+    for time_s, frame in read_log(path, vehicle.log_channel, decoder.messages):
         while tick_s < time_s:
             printer.tick(tick_s, state := decoder.state(tick_s))
             tick_s += 1
-        mapped = (frame.arbitration_id, frame.is_extended_id) in decoder.by_frame
-        if mapped:
+        if mapped := decoder.carried_by(frame.arbitration_id, frame.is_extended_id):
             decoder.take([frame], time_s)
+            buses.note(mapped[0].name, frame.channel)
         if decoder.state(time_s) is not state:
             printer.change(time_s, state := decoder.state(time_s))
         for event in decoder.take_buttons() if mapped else ():
             printer.button(time_s, state, event)
     printer.tick(time_s, state)
     if not as_json:
-        print("", *map(_summary, decoder.readings), sep="\n")
+        seen = {reading.key for reading in decoder.can_readings if reading.count}
+        print("", *(_summary(r) for r in decoder.can_readings if r.count or r.key not in seen), sep="\n")
+    if decoder.faults:
+        raise InputError("\n".join(decoder.faults))
 
 
-async def show_live(vehicle: Vehicle, as_json: bool) -> None:
+class _BusWatch:
+    """One id can mean different things on two buses of a car."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._has_warned = path, False
+        self._channels: dict[str, object] = {}
+
+    def note(self, signal: str, channel: object) -> None:
+        if (first := self._channels.setdefault(signal, channel)) != channel and not self._has_warned:
+            self._has_warned = True
+            text = "%s: %s comes on the buses %r and %r; vehicle.log_channel picks one"
+            log.warning(text, self._path, signal, first, channel)
+
+
+async def show_live(vehicle: Vehicle, seats: Sequence[Seat], as_json: bool) -> None:
+    check_installed(vehicle)
     printer, start_s = Printer(as_json, live=True), time.monotonic()
     feed: LiveFeed = LiveFeed(
         vehicle,
         lambda state: printer.change(time.monotonic() - start_s, state),
         lambda event: printer.button(time.monotonic() - start_s, feed.state, event),
+        seats,
     )
     running = asyncio.create_task(feed.run())
     while not (await asyncio.wait([running], timeout=1))[0]:
@@ -91,12 +120,16 @@ def _in_words(state: VehicleState) -> str:
             parts.append(f"{label}: {' '.join(names)}")
     if state.openings and all(flag is False for flag in state.openings.values()):
         parts.append("all shut")
+    parts += [
+        f"{seat}'s head {f'at {list(head)}' if head else 'unknown'}" for seat, head in state.heads.items()
+    ]
     return ", ".join(parts)
 
 
-def _summary(reading: Reading) -> str:
+def _summary(reading: CanReading) -> str:
     heading = f"{reading.key} = {reading.name}"
-    if not reading.frames:
-        return f"{heading}: never seen. Is id 0x{reading.frame[0]:X} on this bus, and long enough?"
+    if not reading.count:
+        can_id = reading.signal.frames.can_id
+        return f"{heading}: never seen. Is id 0x{can_id:X} on this bus, and long enough?"
     advice = f", so raise fresh_s from {reading.fresh_s:g}" if reading.longest_gap_s > reading.fresh_s else ""
-    return f"{heading}: {reading.frames} frames, at most {reading.longest_gap_s:.2f} s apart{advice}"
+    return f"{heading}: {reading.count} frames, at most {reading.longest_gap_s:.2f} s apart{advice}"

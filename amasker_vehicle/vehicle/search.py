@@ -1,15 +1,17 @@
 """Candidate signals in a database, for an installer who is writing a map."""
 
+import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import can
-from cantools.database.can import Database, Message, Signal
 
-from .database import signals_by_name
-from .meaning import KPH_PER_UNIT
-from .reading import Extractor
+from .can_signal import CanSignal
+from .database import Database
+from .units import kph_per
 
 SHOWN_FOR_EACH_KEY = 8
 
@@ -29,62 +31,76 @@ _UNLIKELY = re.compile("checksum|counter|cnt|crc|set|limit|target|req|fault|err|
 
 @dataclass
 class Candidate:
-    name: str
-    message: Message
-    signal: Signal
-    seen: set[float] = field(default_factory=set)  # the raw values in the log
+    signal: CanSignal
+    lowest: float = math.inf  # of the raw values in the log
+    highest: float = -math.inf
 
     def describe(self, logged: bool) -> str:
         signal = self.signal
-        facts = [f"id 0x{self.message.frame_id:X}", f"{signal.length} bit"]
+        facts = [f"id 0x{signal.frames.can_id:X}", f"{signal.bits.length} bit"]
         facts += [f"unit {signal.unit!r}"] if signal.unit else []
-        facts += [f"{raw}={str(name)!r}" for raw, name in sorted((signal.choices or {}).items())[:8]]
-        if self.seen:
-            low, high = sorted(raw * signal.scale + signal.offset for raw in (min(self.seen), max(self.seen)))
+        facts += [f"{raw}={name!r}" for raw, name in sorted(signal.value_names.items())[:8]]
+        if self.lowest <= self.highest:
+            low, high = sorted(raw * signal.scale + signal.offset for raw in (self.lowest, self.highest))
             facts.append(f"in the log: {low:g}" + (f" to {high:g}" if high > low else ", never changes"))
         elif logged:
             facts.append("not in the log")
-        return f"{self.name}  ({', '.join(facts)})"
+        return f"{signal.name}  ({', '.join(facts)})"
+
+    def liveliness(self) -> int:
+        """2 if it changes in the log, 1 if it is only there."""
+        return (self.lowest <= self.highest) + (self.lowest < self.highest)
 
 
 def find_candidates(
     database: Database, words: list[str], frames: Iterable[can.Message] = ()
 ) -> dict[str, list[Candidate]]:
     """By key, likeliest first; or, given words, every signal whose name or comment holds them all."""
-    everything = [Candidate(name, *pair) for name, pair in signals_by_name(database).items()]
     if words:
-        found = {" ".join(words): [c for c in everything if _mentions(c, words)]}
+        found = {" ".join(words): [Candidate(s) for s in _usable_signals(database) if _mentions(s, words)]}
     else:
-        found = {
-            key: sorted(
-                (c for c in everything if re.search(required, c.signal.name.lower())),
-                key=lambda candidate, key=key: -_likelihood(key, candidate.signal),  # type: ignore[misc]
-            )
-            for key, (required, _) in _CLUES.items()
-        }
+        found = {key: [] for key in _CLUES}
+        for signal in _usable_signals(database):
+            for key, (required, _) in _CLUES.items():
+                if re.search(required, _own_name(signal)):
+                    found[key].append(Candidate(signal))
+        for key, group in found.items():
+            group.sort(key=partial(_likelihood, key), reverse=True)
     _observe([candidate for group in found.values() for candidate in group], frames)
     shown = None if words else SHOWN_FOR_EACH_KEY
-    return {key: sorted(group, key=lambda c: -min(len(c.seen), 2))[:shown] for key, group in found.items()}
+    return {
+        key: sorted(group, key=Candidate.liveliness, reverse=True)[:shown] for key, group in found.items()
+    }
 
 
-def _mentions(candidate: Candidate, words: list[str]) -> bool:
-    text = f"{candidate.name} {candidate.signal.comment or ''}".casefold()
+def _usable_signals(database: Database) -> Iterator[CanSignal]:
+    for message in database.messages:
+        for name in database.signal_names(message):
+            with suppress(ValueError):
+                yield database.signal(message, name)
+
+
+def _own_name(signal: CanSignal) -> str:
+    return signal.name.partition(".")[2].lower()
+
+
+def _mentions(signal: CanSignal, words: list[str]) -> bool:
+    text = f"{signal.name} {signal.comment}".casefold()
     return all(word.casefold() in text for word in words)
 
 
-def _likelihood(key: str, signal: Signal) -> int:
-    name = signal.name.lower()
-    is_speed = key == "speed" and (signal.unit or "").lower() in KPH_PER_UNIT
+def _likelihood(key: str, candidate: Candidate) -> int:
+    name = _own_name(candidate.signal)
+    is_speed = key == "speed" and kph_per(candidate.signal.unit) is not None
     return 2 * is_speed + bool(re.search(_CLUES[key][1], name)) - 2 * bool(_UNLIKELY.search(name))
 
 
 def _observe(candidates: list[Candidate], frames: Iterable[can.Message]) -> None:
-    by_frame: dict[tuple[int, bool], list[tuple[Candidate, Extractor]]] = {}
-    for candidate in candidates:
-        message = candidate.message
-        watchers = by_frame.setdefault((message.frame_id, message.is_extended_frame), [])
-        watchers.append((candidate, Extractor(message, candidate.signal)))
+    @lru_cache(4096)
+    def carried_by(can_id: int, extended: bool) -> list[Candidate]:
+        return [candidate for candidate in candidates if candidate.signal.frames.accepts(can_id, extended)]
+
     for frame in frames:
-        for candidate, extract in by_frame.get((frame.arbitration_id, frame.is_extended_id), ()):
-            if not frame.is_error_frame and (raw := extract(frame.data)) is not None:
-                candidate.seen.add(raw)
+        for candidate in carried_by(frame.arbitration_id, frame.is_extended_id):
+            if not frame.is_error_frame and (raw := candidate.signal.raw(frame.data)) is not None:
+                candidate.lowest, candidate.highest = min(candidate.lowest, raw), max(candidate.highest, raw)

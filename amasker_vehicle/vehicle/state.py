@@ -16,4 +16,4 @@ class ButtonEvent:
 
 def state_json(state: VehicleState) -> dict[str, Any]:
     """The form of `vehicle --json` and of the status's "vehicle"."""
-    return vars(state) | {"openings": dict(state.openings), "occupied": dict(state.occupied)}
+    return {key: dict(value) if isinstance(value, dict) else value for key, value in vars(state).items()}

@@ -1,9 +1,16 @@
+import http.client
+import json
+import re
+from contextlib import closing
+
 import can
 import numpy as np
 import pytest
 
+from amasker_vehicle.control.tokens import Tokens
 from amasker_vehicle.engine.noise import MEMORY_S
 from amasker_vehicle.engine.road import MEMORY_SHAPE
+from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.resources import resource
 from amasker_vehicle.service.control_thread import ControlThread
@@ -83,16 +90,17 @@ def test_a_damaged_memory_of_the_noise_is_learned_afresh(tmp_path, caplog, conte
     assert "learned afresh" in caplog.text
 
 
-def test_a_bad_mapping_leaves_the_service_playing_and_is_shown(start_service, tmp_path, cli):
+def test_a_wrong_signal_leaves_the_service_playing_and_is_shown(start_service, tmp_path, cli):
     service = start_service(layout=layout_file(tmp_path, VEHICLE.replace("BUTTONS.MUTE", "BUTTONS.MUET")))
     assert "MUET" in eventually(lambda: service.status()["warnings"])[0]
     service.play(0.02)
     assert service.status()["health"]["not_playing"] is None
-    assert "warning: CAN is off" in cli("status", "--socket", service.socket).stdout
+    assert "warning: a signal of the car goes unnoticed" in cli("status", "--socket", service.socket).stdout
 
 
-def test_a_live_bus_gives_state_and_buttons(tmp_path):
-    link, presses = open_vehicle_link(load_layout(layout_file(tmp_path)), None), []
+def test_a_live_bus_gives_state_and_buttons_beside_a_wrong_signal(tmp_path):
+    layout = load_layout(layout_file(tmp_path), ["vehicle.signals.speed=MOTION.SPED"])
+    link, presses = open_vehicle_link(layout, None), []
     with ControlThread() as thread, can.Bus("service-tests", "virtual") as bus:
         thread.start(link.listen(presses.append, on_loaded=lambda: None))
         eventually(lambda: link.health() and link.health()["problem"] is None)
@@ -102,3 +110,51 @@ def test_a_live_bus_gives_state_and_buttons(tmp_path):
                 can.Message(arbitration_id=int(number, 16), is_extended_id=False, data=bytes.fromhex(data))
             )
         eventually(lambda: link.state.reversing and presses[-1].action == "mute")
+
+
+def tokens_file(folder, entries):
+    (folder / "tokens.toml").write_text(f"version = 1\ntokens = [{entries}]")
+    (folder / "tokens.toml").chmod(0o600)
+    return folder / "tokens.toml"
+
+
+def test_reported_signals_steer_the_service_and_need_a_right_of_their_own(start_service, tmp_path):
+    car, cabin, seat = "c" * 20, "a" * 20, "s" * 20
+    entries = (
+        f'{{token = "{car}", vehicle = true}}, {{token = "{cabin}"}}, {{token = "{seat}", seat = "driver"}}'
+    )
+    service = start_service(
+        "--set", "vehicle.map=vss", "--http", "0", "--tokens", tokens_file(tmp_path, entries)
+    )
+    port = int(eventually(lambda: re.search(r"the page is at http://\S+:(\d+)", service.log))[1])
+
+    def put(token, path, body):
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request("PUT", path, json.dumps(body), {"Authorization": f"Bearer {token}"})
+            return connection.getresponse().status
+
+    gear = "Vehicle.Powertrain.Transmission.SelectedGear"
+    reverse = {"signals": {gear: -1, "Vehicle.Speed": 4}}
+    assert [put(token, "/v1/vehicle", reverse) for token in ("", cabin, seat)] == [401, 403, 403]
+    assert put(car, "/v1/mute", {"muted": True}) == 403
+    assert put(car, "/v1/vehicle", {"signals": {gear: [-1]}}) == 400
+    assert service.status()["vehicle"]["reversing"] is None
+
+    service.ask("PATCH", "/v1/seats/rear_left", {"private": True})
+
+    def yields_to_the_driver():
+        assert put(car, "/v1/vehicle", reverse) == 200
+        service.play(0.02)
+        return "revers" in (service.status()["seats"]["rear_left"]["reason"] or "")
+
+    eventually(yields_to_the_driver)
+    eventually(lambda: service.status()["vehicle"]["speed_kph"] is None)
+    receipt = service.ask("PUT", "/v1/vehicle", {"signals": {gear: 1, "Vehicle.Sped": 4}})
+    assert receipt == {"ignored": {"Vehicle.Sped": "is not mapped"}}
+    assert service.status()["vehicle"]["reversing"] is False
+
+
+def test_no_seats_token_may_report_for_the_car(tmp_path):
+    path = tokens_file(tmp_path, f'{{token = "{"t" * 20}", seat = "driver", vehicle = true}}')
+    with pytest.raises(InputError, match="leave out `seat`"):
+        Tokens.load(path, load_layout("pi"))

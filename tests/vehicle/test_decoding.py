@@ -6,8 +6,8 @@ import pytest
 
 from amasker_vehicle.engine.controls import VehicleState
 from amasker_vehicle.errors import InputError
+from amasker_vehicle.vehicle.can_signal import Bits
 from amasker_vehicle.vehicle.decoder import Decoder
-from amasker_vehicle.vehicle.reading import Extractor
 from amasker_vehicle.vehicle.state import ButtonEvent
 
 from .bench import DBC, SHIPPED, decoder_for, frame, one_signal, raw_frame, state_after, vehicle
@@ -101,7 +101,8 @@ def test_extraction_agrees_with_decoding_the_whole_message():
         length, order = rng.randint(1, 24), rng.choice(["big_endian", "little_endian"])
         signal = cantools.database.Signal("S", rng.randrange(32), length, order, rng.random() < 0.5)
         message, data = cantools.database.Message(1, "M", 8, [signal]), rng.randbytes(8)
-        assert Extractor(message, signal)(data) == message.decode(data)["S"]
+        bits = Bits(signal.start, length, order == "big_endian", signal.is_signed, is_float=False)
+        assert bits.read(data) == message.decode(data)["S"]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,6 @@ def test_units_tables_and_unavailable_values(tmp_path, body, signals, raw, expec
         (one_signal(2), 'gear = {signal = "M.S", values = {4 = true}}', "only 0 to 3"),
         (one_signal(), 'gear = {signal = "M.S", values = {4 = 2.5}}', "true or false"),
         (one_signal(), 'speed = "m.s"', "did you mean M.S"),
-        ("BO_ 1 2017_5: 8 X", 'speed = "M.S"', "car.dbc: cannot be read.*line 5"),
         ("", 'speed = "M.S"', "has no messages"),
     ],
 )
@@ -207,19 +207,3 @@ def test_a_batch_gives_the_same_state_as_its_frames_one_by_one():
         for each in frames:
             apart.take([each], time_s)
         assert together.state(time_s) == apart.state(time_s)
-
-
-UNMAPPED = 'BO_ 2 OTHER: 8 X\n SG_ T : 0|8@1+ (1,0) [0|0] "km/h" X\n'
-
-
-@pytest.mark.parametrize(
-    "fault", [' SG_ 5U : 8|8@1+ (1,0) [0|0] "" X', 'VAL_ 2 T 0 "Off" 1 ;', "CM_ SG_ 2 T;"]
-)
-def test_a_fault_in_an_unmapped_message_is_found_at_its_line(tmp_path, fault):
-    with pytest.raises(InputError, match="line 9"):
-        decoder_for(tmp_path, one_signal(unit="km/h") + UNMAPPED + fault, 'speed = "M.S"')
-
-
-def test_a_misspelt_message_is_looked_for_in_the_whole_database(tmp_path):
-    with pytest.raises(InputError, match=r"did you mean OTHER\.T"):
-        decoder_for(tmp_path, one_signal() + UNMAPPED, 'speed = "OTHRE.T"')

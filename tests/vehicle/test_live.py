@@ -13,6 +13,7 @@ from can.interfaces.virtual import VirtualBus
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.vehicle import feed as feed_module
 from amasker_vehicle.vehicle.bus import bus_settings
+from amasker_vehicle.vehicle.can_signal import FrameFilter
 from amasker_vehicle.vehicle.feed import ButtonEvent, LiveFeed
 
 from .bench import SHIPPED, frame, vehicle
@@ -116,10 +117,10 @@ def test_it_outlasts_a_missing_interface_and_a_link_that_goes_down(monkeypatch):
 
 
 def test_the_kernel_is_asked_for_the_mapped_frames_only():
-    settings = bus_settings(vehicle(), [(256, False), (0x1234567, True)])
-    assert [(f["can_id"], f["extended"]) for f in settings["can_filters"]] == [
-        (256, False),
-        (0x1234567, True),
+    settings = bus_settings(vehicle(), [FrameFilter(256, False), FrameFilter(0x1234567, True, 0xFF00)])
+    assert [(f["can_id"], f["extended"], f["can_mask"]) for f in settings["can_filters"]] == [
+        (256, False, 0x1FFFFFFF),
+        (0x1234567, True, 0xFF00),
     ]
     assert settings["fd"]
 

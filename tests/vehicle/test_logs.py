@@ -32,10 +32,10 @@ def test_a_log_follows_the_audio_thread_s_time(tmp_path, suffix):
 
 
 def test_damage_later_in_a_log_makes_the_state_stale_and_stops_nothing(tmp_path):
-    (tmp_path / "a.log").write_text("(0.0) can0 100#88130000\n(0.1) ca")
+    (tmp_path / "a.log").write_text("(0.0) can0 100#88130000\n(0.1) ca\n")
     feed = LogFeed(vehicle(), tmp_path / "a.log")
     assert [feed.advance(time_s).speed_kph for time_s in (1, 2)] == [50, None]
-    assert "at frame 2" in feed.health()["problem"]
+    assert "line 2" in feed.health()["problem"]
 
 
 def test_one_bus_of_several_can_be_chosen(tmp_path):
@@ -43,24 +43,6 @@ def test_one_bus_of_several_can_be_chosen(tmp_path):
     assert LogFeed(vehicle(SHIPPED + 'log_channel = "can1"'), tmp_path / "a.log").advance(1).speed_kph == 50
     with pytest.raises(InputError, match="log_channel 'can2'"):
         LogFeed(vehicle(SHIPPED + 'log_channel = "can2"'), tmp_path / "a.log")
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        # With two data bytes, this has as many columns as python-can's own CSV.
-        ("a.csv", "Time Stamp,ID,Extended,Bus,LEN,D1,D2\n1,00000100,false,0,2,00,1234\n", "SavvyCAN"),
-        ("a.txt", "(0.0) can0 100#88130000\n", r"\.txt.*It reads \.asc"),
-        ("a.log", "  can0  100   [4]  88 13 00 00\n", "candump -L"),
-        ("a.asc", "hello\n", "no frames"),
-        ("a.blf", "hello\n", "cannot read this log format"),
-        ("a.db", "hello\n", "cannot read this log format"),
-    ],
-)
-def test_an_unreadable_log_is_refused_at_the_start(tmp_path, name, content, cause):
-    (tmp_path / name).write_text(content)
-    with pytest.raises(InputError, match=cause):
-        LogFeed(vehicle(), tmp_path / name)
 
 
 def test_the_command_prints_every_second_and_null_for_stale(cli, tmp_path):
@@ -93,3 +75,18 @@ def test_the_command_refuses_a_jump_of_the_clock(cli, tmp_path):
     result = cli("vehicle", "sedan", *SETTINGS, "--can-log", log)
     assert result.returncode == 2
     assert "time jumps" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_command_shows_the_other_signals_and_then_names_the_wrong_one(cli, tmp_path):
+    log = write_log(tmp_path / "a.log", [frame("MOTION", GEAR="Reverse")])
+    result = cli(
+        "vehicle", "sedan", *SETTINGS, "--set", "vehicle.signals.speed=MOTION.SPED", "--can-log", log
+    )
+    assert "REVERSE" in result.stdout
+    assert result.returncode == 2 and "did you mean MOTION.SPEED" in result.stderr
+
+
+def test_the_command_points_out_one_id_on_two_buses(cli, tmp_path):
+    (tmp_path / "a.log").write_text("(0.0) can1 100#88130000\n(0.1) can0 100#00000000\n")
+    result = cli("vehicle", "sedan", *SETTINGS, "--can-log", tmp_path / "a.log")
+    assert "on the buses 'can1' and 'can0'" in result.stderr

@@ -56,7 +56,7 @@ def _findings(args: argparse.Namespace) -> Iterator["Finding"]:
     yield from system.check_scheduling()
     if vehicle := layout.vehicle:
         yield from files.check_signals(vehicle)
-        if vehicle.interface.lower() == "socketcan":
+        if vehicle.dbc and vehicle.interface.lower() == "socketcan":
             yield from system.check_socketcan(vehicle)
     if args.seconds and all(finding.verdict == "ok" for finding in models):
         yield from speed.judge_speed(speed.time_engine(layout, args.seconds), layout.audio)

@@ -1,4 +1,4 @@
-"""`vehicle`: what the layout's CAN mapping decodes to, and help with writing one."""
+"""`vehicle`: what the layout's mapping of the car's signals decodes to, and help with writing one."""
 
 import argparse
 import contextlib
@@ -25,21 +25,26 @@ def show_vehicle(args: argparse.Namespace) -> None:
 
     from ...vehicle.display import show_live, show_log
 
-    vehicle = layout_from(args).vehicle
-    if vehicle is None or vehicle.dbc is None:
+    layout = layout_from(args)
+    vehicle, needs_dbc = layout.vehicle, args.can_log or args.find is not None
+    if vehicle is None or (vehicle.dbc is None and (needs_dbc or not vehicle.vss_signals)):
         raise InputError(f"{args.layout}: vehicle.dbc is not set; add it, or pass --set vehicle.dbc=FILE")
     # Ctrl-C and `| head` are the usual ways to end this command.
     with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
-        if args.find is not None:
+        if vehicle.dbc and args.find is not None:
             _find(vehicle.dbc, args.find, args.can_log, vehicle.log_channel)
-        elif not vehicle.signals.by_key() and not vehicle.buttons:
+        elif vehicle.can_signals and args.can_log:
+            show_log(vehicle, args.can_log, args.json)
+        elif not args.can_log and (vehicle.can_signals or vehicle.kuksa):
+            asyncio.run(show_live(vehicle, layout.seats, args.json))
+        elif not args.can_log and vehicle.vss_signals:
+            raise InputError(
+                f"{args.layout}: without vehicle.kuksa, only the service gets VSS; see its `status`"
+            )
+        else:
             raise InputError(
                 f"{args.layout}: no signals are mapped; set vehicle.map or vehicle.signals (see --find)"
             )
-        elif args.can_log:
-            show_log(vehicle, args.can_log, args.json)
-        else:
-            asyncio.run(show_live(vehicle, args.json))
 
 
 def _find(dbc: str, words: list[str], log: Path | None, channel: str | int | None) -> None:
@@ -47,8 +52,9 @@ def _find(dbc: str, words: list[str], log: Path | None, channel: str | int | Non
     from ...vehicle.logs import read_log
     from ...vehicle.search import find_candidates
 
-    frames = (frame for _, frame in read_log(log, channel)) if log else ()
-    for heading, candidates in find_candidates(load_database(dbc), words, frames).items():
+    database = load_database(dbc)
+    frames = (frame for _, frame in read_log(log, channel, database.messages)) if log else ()
+    for heading, candidates in find_candidates(database, words, frames).items():
         print(f"{heading}:")
         for line in [candidate.describe(log is not None) for candidate in candidates] or ["nothing found"]:
             print(f"  {line}")

@@ -72,10 +72,13 @@ def check_models() -> Iterator[Finding]:
 
 def check_signals(vehicle: Vehicle) -> Iterator[Finding]:
     from ...vehicle.decoder import Decoder
+    from ...vehicle.feed import check_installed
 
     try:
-        Decoder(vehicle)
+        check_installed(vehicle)
+        faults = Decoder(vehicle).faults
     except InputError as error:
-        yield Finding("signals", "warning", str(error))
-    else:
-        yield Finding("signals", "ok", "every mapped signal is in the DBC")
+        faults = [str(error)]
+    yield from (Finding("signals", "warning", fault) for fault in faults)
+    if not faults:
+        yield Finding("signals", "ok", "every mapped signal can be read")

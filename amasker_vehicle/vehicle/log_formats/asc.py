@@ -1,0 +1,98 @@
+"""Vector's ASC. python-can's reader passes over frames at negative times, and takes steps for times."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+
+import can
+
+from ..can_signal import HIGHEST_EXTENDED_ID, HIGHEST_STANDARD_ID, FrameFilter
+from .lines import Lines
+
+log = logging.getLogger(__name__)
+
+NAME = "an ASC log"
+
+_BASE = re.compile(r"\s*bas(?:e|is)\s+(hex|dec|dez)(.*)", re.IGNORECASE)
+_EVENT = re.compile(r"\s*([-+]?\d+(?:[.,]\d*)?)(?:\s+(.*))?")
+_CLASSIC = re.compile(r"(?P<channel>\d+)\s+(?P<id>\S+)\s+[rt]x\b\s*(?P<rest>.*)", re.IGNORECASE)
+_CLASSIC_DATA = re.compile(r"d\s+([0-9a-f]{1,2})\b(.*)", re.IGNORECASE)
+_FD = re.compile(
+    r"CANFD\s+(?P<channel>\d+)\s+(?:[rt]x\s+(?P<id>\S+)|(?P<early_id>\S+)\s+[rt]x\b)(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_FD_DATA = re.compile(
+    r"\s+(?:\S+\s+)??[01]\s+[01]\s+(?:d\s+)?(?:1[0-5]|[0-9a-f])\s+(\d+)\b(.*)", re.IGNORECASE
+)
+_ERROR = re.compile(r"(?:CANFD\s+)?(\d+)\s+(?:[rt]x\s+)?ErrorFrame", re.IGNORECASE)
+_STATED_ID = re.compile(r"\bID = (\d+)(x?)")
+
+
+def recognises(line: str) -> bool:
+    event = _EVENT.match(line)
+    return bool(
+        _BASE.match(line) or (event and (_CLASSIC.match(event[2] or "") or _FD.match(event[2] or "")))
+    )
+
+
+def read(lines: Lines, messages: Mapping[str, FrameFilter]) -> Iterator[can.Message]:
+    """`messages` are the database's, for a log that gives names in place of ids."""
+    base, gives_steps, time_s, has_warned = 16, False, 0.0, False
+    for line in lines:
+        if not (event := _EVENT.match(line)):
+            if header := _BASE.match(line):
+                base, gives_steps = 16 if header[1].lower() == "hex" else 10, "relati" in header[2].lower()
+            continue
+        time_s = float(event[1].replace(",", ".")) + (time_s if gives_steps else 0)
+        text = event[2] or ""
+        if error := _ERROR.match(text):
+            yield can.Message(time_s, is_error_frame=True, channel=int(error[1]) - 1)
+        elif found := _CLASSIC.match(text) or _FD.match(text):
+            payload = (_classic_payload if found.re is _CLASSIC else _fd_payload)(found["rest"], base)
+            label = found["id"] or found["early_id"]
+            if frames := _identify(label, found["rest"], base, messages):
+                channel = int(found["channel"]) - 1  # as python-can counts them in every Vector format
+                yield can.Message(
+                    time_s, frames.can_id, frames.extended, payload is None, channel=channel, data=payload
+                )
+            elif not has_warned:
+                has_warned = True
+                log.warning(
+                    "CAN log: messages that the database does not name, such as %r, are left out", label[:40]
+                )
+        elif lines.is_unfinished:
+            raise ValueError
+
+
+def _classic_payload(rest: str, base: int) -> bytes | None:
+    if re.match(r"[rR]\b", rest):
+        return None
+    if not (found := _CLASSIC_DATA.match(rest)):
+        raise ValueError
+    return _bytes(found[2], min(int(found[1], base), 8), base)
+
+
+def _fd_payload(rest: str, base: int) -> bytes:
+    if not (found := _FD_DATA.match(rest)):
+        raise ValueError
+    return _bytes(found[2], int(found[1]), base)
+
+
+def _bytes(text: str, count: int, base: int) -> bytes:
+    if len(cells := text.split(None, count)[:count]) < count:
+        raise ValueError(f"it has {len(cells)} bytes, not {count}")
+    return bytes([int(cell, base) for cell in cells])
+
+
+def _identify(label: str, rest: str, base: int, messages: Mapping[str, FrameFilter]) -> FrameFilter | None:
+    """A name such as EEC1 is also a number, but not one that needs no x after it."""
+    try:
+        number: int | None = int(label.rstrip("xX"), base) & HIGHEST_EXTENDED_ID
+    except ValueError:
+        number = None
+    is_marked = label[-1] in "xX"
+    if number is not None and (is_marked or number <= HIGHEST_STANDARD_ID):
+        return FrameFilter(number, is_marked)
+    if stated := _STATED_ID.search(rest):
+        return FrameFilter(int(stated[1]), bool(stated[2]))
+    return messages.get(label.rpartition("::")[2], None if number is None else FrameFilter(number, True))
