@@ -39,7 +39,7 @@ class Partition:
     def image(self, source: Point) -> Point:
         mirror = np.array([-1, 1, 1])
         position_m = source.position * mirror + (2 * self.x_m, 0, 0)
-        return replace(source, position=position_m, facing=source.facing * mirror)
+        return replace(source, position=position_m, facing=source.facing * mirror, mirrored=True)
 
     def stop(self, head_m: np.ndarray, upright_m: np.ndarray) -> np.ndarray:
         """Nobody leans through it."""

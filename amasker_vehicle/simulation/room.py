@@ -34,6 +34,7 @@ class Point:
     rear_db: np.ndarray  # by octave
     shape: float = 1.0  # above 1, more of the fall comes past the sides
     direct: float = 1.0  # a receiver's gain for the direct sound alone
+    mirrored: bool = False  # a source that is an image in a wall, and so may lie outside the box
 
     @classmethod
     def all_round(cls, position_m: np.ndarray, direct: float = 1.0) -> "Point":
@@ -110,6 +111,8 @@ class Room:
         towards /= distance_m
         gains = self.gains * source.gains(-towards * self.mirrors) * receiver.gains(towards)
         gains[:, ~self.reflected] *= receiver.direct
+        if source.mirrored:  # the box would fold it back nearer than it is
+            gains *= distance_m >= distance_m[~self.reflected]
         arrival_s = distance_m / SOUND_SPEED_M_PER_S + _LEAD_S
         gains *= (arrival_s < PATH_S) / distance_m
         late, step = np.modf(arrival_s.clip(0, PATH_S) * _GRID_HZ)

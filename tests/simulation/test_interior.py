@@ -60,3 +60,19 @@ def test_a_harder_trim_rings_longer():
         return (level_db(paths[..., 160:480]) - level_db(paths[..., 480:800])).mean()
 
     assert decay_db(1) / decay_db(1.5) == pytest.approx(1.5, abs=0.25)
+
+
+@pytest.mark.parametrize("x_m", [0.5, 0.8, 1.1])
+def test_no_reflection_off_a_partition_comes_before_the_way_to_it_and_back(x_m):
+    """A mirror image can lie outside a long car, whose walls would then fold it back too near."""
+    layout = load_layout("seven-seater", CHEAP)
+    plain = Cabin(layout)
+    x_m += plain.heads_m[:, 0].min() + 0.45
+    shut = Cabin(layout, 0, Interior(partition=Partition(x_m)))
+    source_m = plain.heads_m[-1] + (0, 0, -0.2)
+    added = shut.paths_from(tuple(source_m)).microphones - plain.paths_from(tuple(source_m)).microphones
+    image_m = source_m * (-1, 1, 1) + (2 * x_m, 0, 0)
+    for microphone_m, path in zip(plain.microphones_m, added, strict=True):
+        if microphone_m[0] < x_m:
+            first_m = 343 * np.argmax(abs(path) > 0.15 * abs(path).max()) / RATE
+            assert first_m > np.linalg.norm(image_m - microphone_m)
