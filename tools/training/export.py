@@ -12,8 +12,10 @@ from amasker_vehicle.files import write_atomically
 from amasker_vehicle.separation.models import FORMAT, checksum_path
 
 
-def to_onnx(module: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], axis: int) -> bytes:
-    """The inputs' `axis` may have any length."""
+def to_onnx(
+    module: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], axis: int | None = None
+) -> bytes:
+    """The inputs' `axis`, if one is given, may have any length."""
     traced = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the tracing exporter gives the fewest operators
         torch.onnx.export(
@@ -22,7 +24,7 @@ def to_onnx(module: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: l
             traced,  # type: ignore[arg-type, unused-ignore]
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_axes={name: {axis: "count"} for name in inputs},
+            dynamic_axes={name: {axis: "count"} for name in inputs if axis is not None},
             opset_version=17,
             dynamo=False,
         )

@@ -20,7 +20,7 @@ from tools.training.export import write_model
 
 from .car import Car
 from .fit import fit
-from .network import Network, to_onnx
+from .network import Network, streaming_onnx
 from .rides import Ride, ride
 
 RIDES_A_CAR = 25
@@ -69,7 +69,7 @@ def main() -> None:
         network.load_state_dict(torch.load(args.start_from))
     fit(network, rides, args.steps, np.random.default_rng(0), FURTHER_PACE if args.start_from else 1)
     torch.save(network.state_dict(), args.work / "warnings.pt")
-    write_model(args.work / "warnings.onnx", to_onnx(network))
+    write_model(args.work / "warnings.onnx", streaming_onnx(network))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,14 @@
 """Four convolutions across frequency, each of which also sees one earlier hop, and then an LSTM."""
 
-import io
 import itertools
-import warnings
 
-import onnx
 import torch
 from torch import nn
 from torch.nn import functional
 
 from amasker_vehicle.engine.alerts.analysis import BINS, FEATURES
 from amasker_vehicle.engine.alerts.detector import HOLD_S
-from amasker_vehicle.separation.models import FORMAT
+from tools.training.export import to_onnx
 
 WIDTHS = (FEATURES, 16, 32, 32, 32)
 LAGS_HOPS = (1, 1, 2, 4)
@@ -73,23 +70,10 @@ class OneHop(nn.Module):
         return 4 * self.network.scores(hidden), hidden, cell, *kept
 
 
-def to_onnx(network: Network) -> bytes:
+def streaming_onnx(network: Network) -> bytes:
     inputs = {"features": torch.zeros(1, FEATURES, 1, BINS)}
     inputs |= {name: torch.zeros(1, 1, UNITS) for name in ("hidden", "cell")}
     places = BINS
     for index, lag_hops in enumerate(LAGS_HOPS):
         inputs[f"past_{index}"], places = torch.zeros(1, WIDTHS[index], lag_hops, places), places // 2 - 1
-    traced = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # the tracing exporter gives the fewest operators
-        torch.onnx.export(
-            OneHop(network),
-            tuple(inputs.values()),
-            traced,  # type: ignore[arg-type, unused-ignore]
-            input_names=list(inputs),
-            output_names=["scores", *(f"next_{name}" for name in list(inputs)[1:])],
-            opset_version=17,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(traced.getvalue())
-    onnx.helper.set_model_props(model, {"format": FORMAT})
-    return model.SerializeToString()
+    return to_onnx(OneHop(network), inputs, ["scores", *(f"next_{name}" for name in list(inputs)[1:])])
