@@ -28,6 +28,7 @@ class Audience:
     call: tuple[bool, ...]  # the seat gets the far end, and the call's uplink carries its speech
     far_end_masked: tuple[Level | None, ...]
     assistant: tuple[bool, ...]  # the assistant's uplink carries its speech
+    intercom: tuple[bool, ...]  # the seat is talking to the driver
     muted: bool
 
 
@@ -38,6 +39,7 @@ def audience(layout: Layout, controls: Controls, found_by_voice: Sequence[bool] 
     private = tuple(seat.private or calling for seat, calling in zip(seats, call, strict=True))
     zones = _zones(seats, call)
     driver = [seat.driver for seat in layout.seats]
+    held = tuple(seat.intercom or seat.name in controls.vehicle.intercom for seat in seats)
 
     def waits(talker: int, listener: int) -> bool:
         mates = zones[talker] == zones[listener]
@@ -47,8 +49,8 @@ def audience(layout: Layout, controls: Controls, found_by_voice: Sequence[bool] 
 
     def intercom(talker: int, listener: int) -> bool:
         """Holding it opens one's own speech to the driver. It cannot open a private driver's."""
-        answers = driver[talker] and seats[listener].intercom and not private[talker]
-        return answers or (seats[talker].intercom and driver[listener])
+        answers = driver[talker] and held[listener] and not private[talker]
+        return answers or (held[talker] and driver[listener])
 
     def invites(talker: int, listener: int) -> bool:
         return (zones[talker] == zones[listener] and not waits(talker, listener)) or intercom(
@@ -88,6 +90,7 @@ def audience(layout: Layout, controls: Controls, found_by_voice: Sequence[bool] 
         call=call,
         far_end_masked=tuple(strictest if occupied[seat] and not call[seat] else None for seat in every),
         assistant=tuple(seat.assistant and layout.assistant is not None for seat in seats),
+        intercom=held,
         muted=controls.muted,
     )
 

@@ -16,6 +16,7 @@ class VehicleState:
     openings: dict[str, bool | None] = field(default_factory=dict)  # is each door, window, sunroof open?
     occupied: dict[str, bool | None] = field(default_factory=dict)  # by seat, where a sensor is mapped
     heads: dict[str, tuple[float, float, float] | None] = field(default_factory=dict)  # by seat, in metres
+    intercom: tuple[str, ...] = ()  # the seats whose button is held, to talk to the driver
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class SeatControls:
     cues: int = 0  # the seat hears its cue each time this grows
     call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
     assistant: bool = False  # its speech goes to the voice assistant
-    intercom: bool = False  # its button is held, to talk to the driver
+    intercom: bool = False  # it is held open from a screen, to talk to the driver
 
     def is_outsider(self, other: "SeatControls") -> bool:
         return other.zone != self.zone or other.name in self.unaccepted
@@ -46,6 +47,7 @@ class Controls:
     seats: tuple[SeatControls, ...]  # in the layout's order
     muted: bool = False
     vehicle: VehicleState = field(default_factory=VehicleState)
+    muted_by: str | None = None  # a seat that may mute only while that exposes no other
 
     def in_effect(self) -> "Controls":
         """The seats that have the call are a private zone of their own. Their switches wait underneath."""

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Literal
+from typing import Any, Literal, Self
 
 from ..layout.model import SII_LIMITS, Layout, Level
 from .audience import Audience, audience
 from .controls import Controls
+from .reasons import Reason
 
 PARTIAL_SII = 0.35  # above this, a listener can follow
 
@@ -39,6 +40,27 @@ class Report:
 
 
 @dataclass(frozen=True)
+class Coded:
+    """A message for programs and translations. The code and its parameters are stable; the text is not."""
+
+    code: str
+    parameters: dict[str, Any]
+    text: str
+
+    @classmethod
+    def of(cls, reason: Reason) -> Self:
+        return cls(reason.code, dict(reason.parameters), reason.text)
+
+
+@dataclass(frozen=True)
+class AfterCall:
+    """The switches that wait underneath a call."""
+
+    private: bool
+    zone: str
+
+
+@dataclass(frozen=True)
 class SeatStatus:
     zone: str
     private: bool
@@ -57,6 +79,10 @@ class SeatStatus:
     relay_limit: str | None
     call: bool = False
     assistant: bool = False
+    intercom: bool = False
+    after_call: AfterCall | None = None
+    coded_reason: Coded | None = None
+    coded_relay_limit: Coded | None = None
 
 
 def seat_statuses(
@@ -68,16 +94,20 @@ def seat_statuses(
     if report is None:
         report = Report(nobody, nobody, nobody, ((None,) * count,) * count, (None,) * count, nobody)
         not_playing = not_playing or "the service has not played yet"
-    silenced = "the service is muted" if controls.muted else not_playing
+    silenced = Reason("muted") if controls.muted else _in_words(not_playing)
     plan = audience(layout, controls, report.found_by_voice)
     return {
-        seat.name: _seat_status(index, controls, report, plan, silenced or report.obstacles[index])
+        seat.name: _seat_status(index, controls, report, plan, silenced or _in_words(report.obstacles[index]))
         for index, seat in enumerate(controls.seats)
     }
 
 
+def _in_words(cause: str | None) -> Reason | None:
+    return Reason("not_playing", {"cause": cause}) if cause else None
+
+
 def _seat_status(
-    talker: int, controls: Controls, report: Report, plan: Audience, obstacle: str | None
+    talker: int, controls: Controls, report: Report, plan: Audience, obstacle: Reason | None
 ) -> SeatStatus:
     seat, heard, occupied = controls.seats[talker], report.sii[talker], plan.occupied
     far_end = report.far_end_sii if plan.call[talker] else None
@@ -112,8 +142,9 @@ def _seat_status(
         verdict = "private"
     else:
         verdict = "partial" if sii <= PARTIAL_SII else "exposed"
-        cause = "is at its level cap" if report.capped[best] else "does not cover this voice yet"
-        reason = f"the masker at {controls.seats[best].name} {cause}"
+        code = "masker_capped" if report.capped[best] else "masker_behind"
+        reason = Reason(code, {"seat": controls.seats[best].name})
+    relay_limit = _in_words(report.relay_limits.get(talker))
 
     def follows(listener: int) -> bool:
         masked = plan.masked[talker][listener] is not None
@@ -131,14 +162,18 @@ def _seat_status(
         level=seat.level,
         speaking=report.speaking[talker],
         privacy=verdict,
-        reason=reason,
+        reason=reason.text if reason else None,
         sii=None if sii is None else round(sii, 3),
         heard_by=tuple(controls.seats[i].name for i in others if follows(i)),
         unaccepted=tuple(sorted(compress((other.name for other in controls.seats), plan.waiting[talker]))),
         relay=seat.relay,
         relay_db=seat.relay_db,
         relayed_to=tuple(controls.seats[i].name for i in report.relayed_to.get(talker, ())),
-        relay_limit=report.relay_limits.get(talker),
+        relay_limit=relay_limit.text if relay_limit else None,
         call=plan.call[talker],
         assistant=plan.assistant[talker],
+        intercom=plan.intercom[talker],
+        after_call=AfterCall(seat.private, seat.zone) if plan.call[talker] else None,
+        coded_reason=Coded.of(reason) if reason else None,
+        coded_relay_limit=Coded.of(relay_limit) if relay_limit else None,
     )
