@@ -4,9 +4,9 @@ import logging
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from time import monotonic, sleep
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from ..audio.device import Device, DeviceUnavailable, StreamRestarted
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 _NO_SOUND_YET = "no sound has arrived yet"
 _JOB_DELAY_S = 0.05  # of audio, where there is no real clock
-_LONGEST_PAUSE_S = 3.0  # an engine that takes longer to build is compiling, and the old one plays on
 _STALE_S = 0.25  # a live device that has been silent for this long is not playing
 _STALLED_S = 5.0  # the same for a pipe, whose other end may take its time
 
@@ -49,7 +48,6 @@ class AudioLoop:
         self._xruns = 0
         self._shedding = Shedding(self._period_s)
         self._successors: deque[Engine] = deque()
-        self._pause: tuple[str, float] | None = None
         self.periods = 0
         self.turns = 0  # grows while the loop is alive, with or without a card
         self._engine: Engine | None = None  # from its first period on
@@ -60,11 +58,12 @@ class AudioLoop:
 
     def run(self) -> None:
         """Plays the engines given to `use`. Returns at the end of the input, or after `stop`."""
-        while self._successors and not self._stopping:
-            self._trouble, self._engine = _NO_SOUND_YET, None
-            delay_periods = None if self._device.live else round(_JOB_DELAY_S / self._period_s)
-            with closing(Worker(delay_periods)) as worker:
+        self._trouble = _NO_SOUND_YET
+        delay_periods = None if self._device.live else round(_JOB_DELAY_S / self._period_s)
+        with closing(Worker(delay_periods)) as worker:
+            while self._successors and not self._stopping:
                 self._play(self._successors.popleft(), worker)
+                worker.forget()
         self._trouble = "the service is stopping"
 
     @property
@@ -83,15 +82,9 @@ class AudioLoop:
         """From any thread. The engine takes over between two periods."""
         self._successors.append(engine)
 
-    @contextmanager
-    def paused(self, why: str) -> Iterator[None]:
-        """For work that would hold the GIL. One clean gap does less harm than a run of xruns."""
-        if self._device.live:
-            self._pause = why, monotonic() + _LONGEST_PAUSE_S
-        try:
-            yield
-        finally:
-            self._pause = None
+    def giving_way(self) -> AbstractContextManager[None]:
+        """For long work on another thread, which on a real clock must leave the GIL to the audio."""
+        return self._gaps.confining() if self._device.live else nullcontext()
 
     def _play(self, engine: "Engine", worker: Worker) -> None:
         device = self._device
@@ -100,10 +93,6 @@ class AudioLoop:
             engine.stream_restarted()
         while not (self._stopping or self._successors):
             self.turns += 1
-            if (pause := self._pause) and monotonic() < pause[1]:
-                self._trouble = pause[0]
-                sleep(self._period_s)
-                continue
             try:
                 if (capture := device.read()) is None:
                     return
@@ -149,12 +138,9 @@ class AudioLoop:
             sys.exit(0)
 
     def health(self, can: dict[str, Any] | None) -> Health:
-        replacing = bool(self._successors)  # read first: the loop sets its trouble before it takes one
         not_playing, report, answers_s = self._trouble, self.report, self._answers_s.copy()
         silent_s = monotonic() - self._last_write_s
-        if replacing:
-            not_playing = _NO_SOUND_YET
-        elif not not_playing and self._device.live and silent_s > _STALE_S:
+        if not not_playing and self._device.live and silent_s > _STALE_S:
             not_playing = "the sound card has stopped delivering sound"
         elif not not_playing and silent_s > _STALLED_S:
             not_playing = f"no sound has passed for {_STALLED_S:g} s"

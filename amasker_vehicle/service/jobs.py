@@ -38,7 +38,7 @@ class Worker:
         self._delay_periods, self._period = delay_periods, 0
         self._handed_out: deque[int] = deque()  # the period of each job whose result is still to come
         # Plain queues, since a Future's locks cost more than a small job does.
-        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Job, SimpleQueue[object]] | None] = SimpleQueue()
         self._results: SimpleQueue[object] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="jobs", daemon=True)
         self._thread.start()
@@ -47,13 +47,18 @@ class Worker:
         """Call once after each period, with its jobs. Returns the results for the next period."""
         for job in jobs:
             self._handed_out.append(self._period)
-            self._jobs.put(job)
+            self._jobs.put((job, self._results))
         self._period += 1
         results = []
         while self._handed_out and self._is_due(self._handed_out[0]):
             self._handed_out.popleft()
             results.append(self._results.get())
         return results
+
+    def forget(self) -> None:
+        """No result of the jobs so far will be delivered. It does not wait for them."""
+        self._handed_out.clear()
+        self._results = SimpleQueue()
 
     def close(self) -> None:
         self._jobs.put(None)
@@ -65,5 +70,5 @@ class Worker:
         return self._period >= period + self._delay_periods
 
     def _work(self) -> None:
-        for job in iter(self._jobs.get, None):
-            self._results.put(result_of(job))
+        for job, results in iter(self._jobs.get, None):
+            results.put(result_of(job))

@@ -23,9 +23,9 @@ _RETRY_S = 1.0
 
 
 class PageServer:
-    def __init__(self, tcp: Tcp, state: Path, branding: Branding | None = None) -> None:
+    def __init__(self, tcp: Tcp, state: Path, branding: Branding) -> None:
         """Raises OperationError if the port is taken or forbidden, which waiting does not mend."""
-        self._tcp, self._page = tcp, page_routes(branding or Branding())
+        self._tcp, self._page = tcp, page_routes(branding)
         self._listener: socket.socket | None = None
         self.warning: str | None = None
         with suppress(AddressMissing):

@@ -36,6 +36,7 @@ from .engines import Engines
 from .gaps import Gaps, GapSelector
 from .page_server import PageServer
 from .recording.api import recording_endpoint
+from .recording.switch import RecordingSwitch
 from .settings import Settings
 from .state_lock import state_lock
 from .vehicle_api import vehicle_endpoint
@@ -67,7 +68,7 @@ def run_service(
     with ExitStack() as stack:
         listener = stack.enter_context(control_socket(socket))
         stack.enter_context(state_lock(state))
-        page = stack.enter_context(closing(PageServer(tcp, state))) if tcp else None
+        page = stack.enter_context(closing(PageServer(tcp, state, layout.branding))) if tcp else None
         gaps = Gaps(layout.audio.period_frames / layout.audio.rate)
         thread = stack.enter_context(ControlThread(GapSelector(gaps)))
         switchboard = Switchboard(layout, Store(state, layout, current_boot_id()))
@@ -84,7 +85,7 @@ def run_service(
             signal.signal(signal.SIGHUP, lambda *_: thread.start_soon(service.engines.reload(reload)))
         api = CabinApi(switchboard, service.status, simulated=bool(simulator))
         endpoints = [*api.endpoints(), vehicle_endpoint(vehicle), *simulator]
-        recording = recording_endpoint(service.engines.record, service.status)
+        recording = recording_endpoint(service.recording.turn, service.status)
         thread.enter(serving(with_description([*endpoints, recording]), listener, UnixGate()))
         log.info("listening at %s", socket)
         if page:
@@ -110,6 +111,7 @@ class _Service:
         self._switchboard, self._vehicle, self._thread = switchboard, vehicle, thread
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
         self.engines = Engines(settings, state, self.audio, switchboard, mixer)
+        self.recording = RecordingSwitch(self.engines, state)
         self._collector = Collector()
         self._release = version("amasker-vehicle")
         self._road_saved_s = 0.0
@@ -122,7 +124,7 @@ class _Service:
         self._collector.loading("engine")
         self._thread.start(self._collector.run())
         self._thread.start(self._listen_to_car())
-        self._thread.start(self.engines.keep_writing())
+        self._thread.start(self.recording.keep_writing())
         self._thread.start(systemd.keep_informed(lambda: self.audio.turns, self._summary))
         self.engines.start()
         self._collector.loaded("engine")
@@ -136,15 +138,14 @@ class _Service:
         finally:
             systemd.notify("STOPPING=1")
             self.engines.save()
+            self.recording.write_out()
 
     def status(self) -> Status:
         controls = replace(self._switchboard.controls, vehicle=self._vehicle.state)
         health = self.audio.health(self._vehicle.health())
         layout, report = self._switchboard.layout, self.audio.report
         seats = seat_statuses(layout, controls, report, health.not_playing or self._mixer.doubt)
-        warnings = self.engines.warnings + self._switchboard.warnings
-        warnings += self._vehicle.warnings
-        warnings += [self._page.warning] if self._page and self._page.warning else []
+        warnings = [*self._warnings(), *self._switchboard.warnings, *self._vehicle.warnings]
         problems = self._pcms.problems if self._pcms else {}
         media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)
         return Status(
@@ -161,9 +162,12 @@ class _Service:
 
     def _summary(self) -> str:
         not_playing = self.audio.health(None).not_playing
-        return "; ".join(
-            [f"not playing: {not_playing}" if not_playing else "playing", *self.engines.warnings]
-        )
+        return "; ".join([f"not playing: {not_playing}" if not_playing else "playing", *self._warnings()])
+
+    def _warnings(self) -> list[str]:
+        """Those of the service's own parts."""
+        own = [part.warning for part in (self.recording, self.engines, self._page) if part and part.warning]
+        return [*own, *self.engines.settings.warnings, *self._mixer.warnings]
 
     def _controls(self) -> Controls:
         switches, vehicle = self._switchboard.controls, self._vehicle.state
@@ -172,8 +176,8 @@ class _Service:
         return self._merged
 
     def _after_write(self, audio_s: float) -> None:
-        if self._pcms:
-            self._pcms.send(self.engines.uplinks)
+        if self._pcms and (engine := self.engines.current):
+            self._pcms.send(engine.uplinks)
         for button in self._vehicle.advance(audio_s):
             pressed = self._thread.start(press(self._switchboard, button))
             if not self._live:

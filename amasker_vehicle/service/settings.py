@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from ..calibration.model import Calibration
 from ..errors import InputError
 from ..layout import ports
 from ..layout.model import Layout
+
+_SWITCHES: dict[str, Any] = {
+    "seats": {"__all__": {"zone", "private", "occupied", "relay", "relay_db"}},
+    "privacy": {"level"},
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,16 @@ class Settings:
         old, new = _fixed_parts(running.layout), _fixed_parts(self.layout)
         if changed := [part for part in old if old[part] != new[part]]:
             raise InputError(f"a change of {', '.join(changed)} needs a restart of the service")
+
+    def sounds_like(self, running: "Settings") -> bool:
+        """Whether only the switches' first positions differ, which an engine takes up as it plays."""
+        checksum = self.calibration.provenance.checksum
+        return (
+            checksum is not None
+            and checksum == running.calibration.provenance.checksum
+            and self.layout.model_dump(exclude=_SWITCHES) == running.layout.model_dump(exclude=_SWITCHES)
+            and np.array_equal(np.asarray(self.cue), np.asarray(running.cue))
+        )
 
 
 def _fixed_parts(layout: Layout) -> dict[str, object]:

@@ -22,7 +22,7 @@ class Bench:
     """A card that follows a script, and an engine that notes how it is called."""
 
     def __init__(self, script, live=True, jobs=()):
-        self.live, self._script, self._jobs = live, script(self), list(jobs)
+        self.live, self._script, self.jobs = live, script(self), list(jobs)
         self.calls, self.results, self.write_error = [], [], None
         self.shed, self.answer = 0, lambda: None
         self.loop = audio_loop.AudioLoop(
@@ -54,7 +54,7 @@ class Bench:
 
     def take_jobs(self):
         self.calls.append("jobs")
-        jobs, self._jobs = self._jobs, []
+        jobs, self.jobs = self.jobs, []
         return jobs
 
     def stream_restarted(self):
@@ -183,27 +183,39 @@ def test_an_engine_that_is_too_slow_sheds_work_only_on_a_real_clock(monkeypatch,
     assert bench.loop.health(None).shed == ("relay" if live else "nothing")
 
 
-def test_it_says_that_it_is_not_playing_from_a_pause_until_the_next_engine_has_played():
-    pausing = threading.Event()
-
-    def reload(bench):
-        with bench.loop.paused("reloading"):
-            pausing.set()
-            eventually(lambda: bench.not_playing == "reloading")
-            bench.loop.use(bench)
+def test_a_new_engine_takes_over_with_no_gap_and_gets_no_result_of_the_old_ones_jobs():
+    release = threading.Event()
 
     def script(bench):
         yield PERIOD
-        reloading = threading.Thread(target=reload, args=[bench])
-        reloading.start()
-        assert pausing.wait(10)
-        yield PERIOD
-        reloading.join(10)
-        assert bench.not_playing
-        yield PERIOD
-        assert not bench.not_playing
+        bench.loop.use(bench)
+        for _ in range(2):
+            assert not bench.not_playing
+            yield PERIOD
+        release.set()  # so the old engine's job was not waited for
+        bench.jobs = [lambda: "new"]
+        while not bench.results:
+            yield PERIOD
 
-    assert Bench(script).calls.count("restart") == 2
+    assert Bench(script, jobs=[lambda: release.wait(60)]).results == ["new"]
+
+
+def test_long_work_on_another_thread_runs_only_between_periods():
+    gaps, steps, enough = Gaps(period_s=60), [], threading.Event()
+
+    def work():
+        with gaps.confining():
+            while not enough.is_set():
+                steps.append(None)
+
+    gaps.period_read(time.monotonic())
+    (worker := threading.Thread(target=work, daemon=True)).start()
+    worker.join(0.1)
+    assert not steps
+    gaps.period_done()
+    eventually(lambda: steps)
+    enough.set()
+    worker.join()
 
 
 def test_the_event_loop_waits_for_the_period_to_be_answered_but_not_for_audio_that_has_stopped():

@@ -13,7 +13,7 @@ from amasker_vehicle.resources import resource
 from amasker_vehicle.simulation.device import TalkingCar
 from amasker_vehicle.simulation.script import conversation
 
-from .conftest import PATIENCE_S
+from .conftest import PATIENCE_S, eventually
 
 PI = (resource("zones") / "pi.toml").read_text()
 
@@ -77,12 +77,26 @@ def test_a_reload_takes_a_good_layout_and_refuses_a_bad_one(start_service, cabin
         assert not service.status()["health"]["not_playing"]
     assert service.play(1.2, car)[:, :4].std() > 1e-4
 
-    status = reload(PI.replace('level = "normal"', 'level = "confidential"').replace('"front"', '"rear"'))
+    status = reload(
+        regrouped := PI.replace('level = "normal"', 'level = "confidential"').replace('"front"', '"rear"')
+    )
     seat = status["seats"]["rear_left"]
-    assert (seat["private"], seat["level"], seat["privacy"]) == (True, "confidential", "exposed")
-    assert seat["unaccepted"] == ["driver", "passenger"]
+    assert (seat["private"], seat["level"], seat["unaccepted"]) == (
+        True,
+        "confidential",
+        ["driver", "passenger"],
+    )
+    assert seat["sii"] is not None  # so it is the same engine, with all that it has learned
     assert status["seats"]["driver"]["focus"]
     assert not any("refused" in warning for warning in status["warnings"])
+    service.play(0.01, car)
+
+    (tmp_path / "state").unlink()
+    (tmp_path / "state").mkdir()
+    service.ask("PUT", "/v1/recording", {"recording": True})
+    service.play(0.02, car)
+    reload(regrouped + "\n[limits]\ndriver_dba = 68\n")
+    eventually(lambda: "has ended: the layout was reloaded" in service.status()["warnings"][0])
     assert service.play(1.2, car)[:, :4].std() > 1e-4
     assert not service.status()["health"]["not_playing"]
     assert "Traceback" not in service.log
