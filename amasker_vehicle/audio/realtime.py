@@ -1,4 +1,4 @@
-"""Keeping the scheduler and paging from delaying the audio thread."""
+"""Keeping the scheduler and paging from delaying the audio thread, and speech out of swap."""
 
 import ctypes
 import logging
@@ -21,9 +21,15 @@ def enter_realtime() -> None:
     if not raise_priority():
         refused.append(f"real-time priority (needs an rtprio limit of {_PRIORITY})")
     if not _lock_memory():
-        refused.append("locked memory (needs an unlimited memlock limit)")
+        refused.append("locked memory (needs an unlimited memlock limit, and keeps speech out of swap)")
     if refused:
         log.warning("running without %s, so sound may drop out under load", " or ".join(refused))
+
+
+def keep_out_of_swap() -> None:
+    """For any other process that holds speech. Locks are not inherited, and cgroups may not limit swap."""
+    if _may_lock_all():
+        _lock_memory()
 
 
 def release_spare_memory() -> None:
@@ -48,9 +54,13 @@ def raise_priority(steps_lower: int = 0) -> bool:
     return True
 
 
+def _may_lock_all() -> bool:
+    return resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY
+
+
 def _lock_memory() -> bool:
     # ONFAULT pins pages as they are used, instead of loading every library and thread stack whole.
     flags = _MCL_CURRENT | _MCL_ONFAULT
-    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY:
+    if _may_lock_all():
         flags |= _MCL_FUTURE  # under a finite limit, this would make later allocations fail
     return ctypes.CDLL(None).mlockall(flags) == 0

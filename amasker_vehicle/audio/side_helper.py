@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from ..errors import InputError
 from .alsa_pcm import Pcm, PcmRequest, alsaaudio
-from .realtime import raise_priority
+from .realtime import keep_out_of_swap, raise_priority
 from .streams import SAMPLE_BYTES, STALL_S, StreamFailed
 
 BUFFER_S = 0.2  # room adds no delay
@@ -34,6 +34,7 @@ _SHORTEST_WAIT_S = 0.001
 def main(request: PcmRequest) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     raise_priority(steps_lower=1)
+    keep_out_of_swap()
     with socket.socket(fileno=0) as control, suppress(ConnectionError):
         while descriptors := socket.recv_fds(control, 1, 1)[1]:
             with socket.socket(fileno=descriptors[0]) as link:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..audio.device import Device, DeviceWithPcms
 from ..audio.mixer_guard import MixerGuard
-from ..audio.realtime import enter_realtime, release_spare_memory
+from ..audio.realtime import enter_realtime, keep_out_of_swap, release_spare_memory
 from ..control.api import CabinApi
 from ..control.endpoint import Endpoint
 from ..control.gates import UnixGate
@@ -132,6 +132,8 @@ class _Service:
         sys.setswitchinterval(_GIL_SLICE_S)
         if self._live:
             enter_realtime()
+        else:
+            keep_out_of_swap()
         systemd.notify("READY=1")
         try:
             self.audio.run()

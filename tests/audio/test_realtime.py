@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,20 @@ def test_one_warning_names_both_missing_limits():
     [warning] = run(UNPRIVILEGED).stderr.splitlines()
     assert "rtprio" in warning
     assert "memlock" in warning
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root may lock past its limit, which a test cannot raise")
+@pytest.mark.parametrize("function", ["enter_realtime", "keep_out_of_swap"])
+def test_with_no_limit_even_later_sound_cannot_be_swapped(function):
+    prepare = f"""
+from amasker_vehicle.audio import realtime
+resource.getrlimit = lambda _: (resource.RLIM_INFINITY,) * 2
+realtime.{function}()
+sound = b"x" * 2**27
+(locked_kb,) = (int(line.split()[1]) for line in open("/proc/self/smaps_rollup") if line.startswith("Locked"))
+assert 1024 * locked_kb > len(sound)
+"""
+    run(prepare)
 
 
 def test_the_compilers_code_is_handed_back_and_still_works_afterwards():
