@@ -31,6 +31,11 @@ def test_the_service_and_its_page_need_none_of_the_simulators_libraries(
     assert len(result.stdout) == len(sound)
 
 
+def test_nor_does_calibrating(cli, lean, tmp_path):
+    result = cli("calibrate", "pi", "--audio=pipe", "--out", tmp_path / "car.cal", env=lean)
+    assert "input ended" in result.stderr
+
+
 def test_a_command_that_needs_one_of_them_names_it(cli, lean, tmp_path):
     result = cli("demo", "--out", tmp_path / "out", env=lean)
     assert result.returncode == 1
