@@ -1,0 +1,1 @@
+"""The install script and the units, under a real systemd."""
