@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tarfile
 import tomllib
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
@@ -68,3 +69,19 @@ def test_the_lock_file_pins_every_requirement_and_names_no_host():
     for requirement in map(Requirement, project["dependencies"] + extras):
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
     assert "://" not in lock
+
+
+def test_every_library_that_an_install_brings_has_its_licence_listed():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    waiting, brought = (
+        [*project["dependencies"], *extras["alsa"], *extras["portaudio"], *extras["kuksa"]],
+        set(),
+    )
+    while waiting:
+        requirement = Requirement(waiting.pop())
+        name = canonicalize_name(requirement.name)
+        if name not in brought and (not requirement.marker or requirement.marker.evaluate({"extra": ""})):
+            brought.add(name)
+            waiting += requires(name) or []
+    assert brought - set(re.findall(r"`(.+?)`", (ROOT / "docs/licences.md").read_text())) == set()
