@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_GAP_S = 3600
 LONGEST_DISORDER_S = 0.5  # a logger's buses interleave out of order; a longer step back is its clock's
+_LATEST_S = 1e11  # a date in milliseconds is beyond it
 
 Messages = Mapping[str, FrameFilter]
 Reader = Callable[[Lines], Iterator[can.Message]]
@@ -56,11 +57,13 @@ def read_log(
 def _on_one_clock(path: Path, frames: Iterator[can.Message]) -> Iterator[tuple[float, can.Message]]:
     zero_s, time_s, has_warned = 0.0, 0.0, False
     for count, frame in enumerate(frames, 1):
+        if not abs(frame.timestamp) < _LATEST_S:
+            raise Unreadable(f"frame {count} has the time {frame.timestamp:.6g}, which is none in seconds")
         zero_s = frame.timestamp if count == 1 else zero_s
         step_s = frame.timestamp - zero_s - time_s
-        if not -1e12 < step_s <= LONGEST_GAP_S:
+        if step_s > LONGEST_GAP_S:
             raise Unreadable(
-                f"time jumps by {step_s:.6g} s at frame {count}; "
+                f"time jumps by {step_s:.0f} s at frame {count}; "
                 f"at most {LONGEST_GAP_S} s are allowed, so split the log there"
             )
         if step_s < -LONGEST_DISORDER_S:

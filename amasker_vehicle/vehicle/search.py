@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import can
 
-from .can_signal import CanSignal
+from .can_signal import CanSignal, FrameFilter
 from .database import Database
 from .units import kph_per
 
@@ -96,11 +96,13 @@ def _likelihood(key: str, candidate: Candidate) -> int:
 
 
 def _observe(candidates: list[Candidate], frames: Iterable[can.Message]) -> None:
-    @lru_cache(4096)
-    def carried_by(can_id: int, extended: bool) -> list[Candidate]:
-        return [candidate for candidate in candidates if candidate.signal.frames.accepts(can_id, extended)]
-
+    by_frames: dict[FrameFilter, list[Candidate]] = {}
+    for candidate in candidates:
+        wanted = candidate.signal.frames
+        by_frames.setdefault(wanted._replace(can_id=wanted.can_id & wanted.can_mask), []).append(candidate)
+    masks = {wanted.can_mask for wanted in by_frames}
     for frame in frames:
-        for candidate in carried_by(frame.arbitration_id, frame.is_extended_id):
+        matching = (FrameFilter(frame.arbitration_id & mask, frame.is_extended_id, mask) for mask in masks)
+        for candidate in (each for wanted in matching for each in by_frames.get(wanted, ())):
             if not frame.is_error_frame and (raw := candidate.signal.raw(frame.data)) is not None:
                 candidate.lowest, candidate.highest = min(candidate.lowest, raw), max(candidate.highest, raw)

@@ -71,6 +71,11 @@ End TriggerBlock
 1500000;18FEF100;TRUE;0;3;0A;0;FF
 3000000;100;FALSE;0;2;0;10;
 """,
+    "savvycan with its columns moved": """D3,D2,D1,LEN,Bus,Extended,ID,Time Stamp
+00,13,88,2,0,false,100,1000000
+FF,00,0A,3,0,true,18FEF100,1500000
+00,10,00,2,0,false,100,3000000
+""",
     "cabana": "time,addr,bus,data\n1.000,0x100,0,0x8813\n1.500,0x18fef100,0,0x0A00FF\n3.000,0x100,0,0x0010\n",
     "cabana on the web": "time,addr,bus,data\n1,256,0,8813\n1.5,419361024,0,0a00ff\n3,256,0,0010\n",
 }
@@ -173,7 +178,8 @@ def test_candumps_steps_are_told_from_its_times(tmp_path, stamps, times_s):
         ("a.log", "  can0  100   [4]  88 13 00 00\n", "has no time.*candump -L"),
         ("a.log", "(0) can0 100#00\n(1) can0 100#0G\n", "line 2 is no frame of a candump log"),
         ("a.log", "(0) can0 100 [4] 88 13\n", "2 bytes in hexadecimal, not 4"),
-        ("a.log", "(nan) can0 100#00\n", "time jumps"),
+        ("a.log", "(nan) can0 100#00\n", "none in seconds"),
+        ("a.csv", "time,addr,bus,data\n1700000000250,0x100,0,0x00\n", "none in seconds"),
         ("a.log", "(0) can0 100#00\n".encode("utf-16"), "UTF-16"),
         ("a.log", "(0) can0 100#00\n" + "0" * 200_000, "line 2 is longer than 100000"),
         ("a.log", "", "no frames"),

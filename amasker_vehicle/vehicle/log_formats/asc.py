@@ -65,7 +65,7 @@ def read(lines: Lines, messages: Mapping[str, FrameFilter]) -> Iterator[can.Mess
 
 
 def _classic_payload(rest: str, base: int) -> bytes | None:
-    if re.match(r"[rR]\b", rest):
+    if rest[:2].rstrip() in ("r", "R"):
         return None
     if not (found := _CLASSIC_DATA.match(rest)):
         raise ValueError

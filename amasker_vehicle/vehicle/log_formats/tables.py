@@ -17,21 +17,18 @@ _FLAGS = {"0": False, "false": False, "1": True, "true": True}
 
 
 def _python_can(row: Row) -> can.Message:
-    remote = _flag(row, "remote")
+    remote, error = _flag(row, "remote"), _flag(row, "error")
     payload = base64.b64decode(row["data"], validate=True)
-    if row["dlc"] != "0" and not (payload or remote or _flag(row, "error")):
+    if row["dlc"] != "0" and not (payload or remote or error):
         raise ValueError("it has no data")
     can_id, time_s = int(row["arbitrationid"], 16), _decimal(row["timestamp"])
-    return can.Message(time_s, can_id, _flag(row, "extended"), remote, _flag(row, "error"), data=payload)
+    return can.Message(time_s, can_id, _flag(row, "extended"), remote, error, data=payload)
 
 
 def _savvycan(row: Row) -> can.Message:
     if not re.fullmatch(r"-?\d+", row["timestamp"]):
         raise ValueError("SavvyCAN's Time Stamp is in whole microseconds")
-    # The header names eight bytes, and an FD frame's run on past it.
-    cells = [cell for column, cell in row.items() if re.fullmatch(r"d\d+", column)][: int(row["len"])]
-    if len(cells) < int(row["len"]) or not all(cells):
-        raise ValueError(f"it has fewer than {row['len']} bytes")
+    cells = [row[f"d{number}"] for number in range(1, int(row["len"]) + 1)]
     payload = bytes([int(cell, 16) for cell in cells])
     time_s = int(row["timestamp"]) / 1e6
     return can.Message(time_s, int(row["id"], 16), _flag(row, "extended"), channel=row["bus"], data=payload)
@@ -58,10 +55,12 @@ def recognises(line: str) -> bool:
 def read(lines: Lines) -> Iterator[can.Message]:
     remaining = iter(lines)
     delimiter, columns, to_frame = next(header for line in remaining if (header := _header(line)))
+    heading = lines.current.strip()
+    # SavvyCAN's header names eight bytes, and an FD frame's run on past it.
     named = [*columns, *(f"d{number}" for number in range(9, 65) if f"d{number}" not in columns)]
     for line in remaining:
         cells = _cells(line, delimiter)
-        if any(cells) and _column(cells[0]) != columns[0]:  # logs that were joined repeat the header
+        if any(cells) and heading not in line:  # logs that were joined repeat the header
             try:
                 yield to_frame(dict(zip(named, cells, strict=False)))
             except KeyError as missing:
@@ -78,6 +77,8 @@ def _header(line: str) -> tuple[str, list[str], Callable[[Row], can.Message]] | 
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:  # several times faster
+        return list(map(str.strip, line.split(delimiter)))
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
