@@ -62,11 +62,7 @@ def check_alive(layout: Layout, receivers: list[Receiver], probes: list[Response
             f"{relative_db[loud].max():.0f} dB more gain than on the other inputs, which means clipping in "
             f"use, on {names(receivers, loud)}; give every input the same gain"
         )
-    if np.median([probe.peaks_over_noise_db.max() for probe in probes if probe.heard.any()]) < _LEAST_PEAK_DB:
-        raise OperationError(
-            f"the cabin is too noisy to hear the loudspeakers clearly ({background}); {QUIETEN}, "
-            "or if it is quiet, turn the amplifier up"
-        )
+    check_clear(probes, background)
     # Most loudspeakers may be behind a partition, so a receiver is also judged by the one nearest to it.
     to_receivers_m = distances_m(layout, np.array([receiver.position_m for receiver in receivers]))[
         heard.any(1)
@@ -84,6 +80,14 @@ def check_alive(layout: Layout, receivers: list[Receiver], probes: list[Response
         found.append(f"dead output: no microphone heard {', '.join(unheard)}")
     if found:
         raise OperationError(f"{'; '.join(found)}; check cables, power, gain and the channel's number")
+
+
+def check_clear(probes: list[Response], background: str) -> None:
+    if np.median([probe.peaks_over_noise_db.max() for probe in probes if probe.heard.any()]) < _LEAST_PEAK_DB:
+        raise OperationError(
+            f"the cabin is too noisy to hear the loudspeakers clearly ({background}); {QUIETEN}, "
+            "or if it is quiet, turn the amplifier up"
+        )
 
 
 def warn_of_noisy_ears(receivers: list[Receiver], sweeps: list[Response], background: str) -> None:

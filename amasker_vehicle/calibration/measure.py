@@ -1,5 +1,6 @@
 """Measuring the loop delay and every loudspeaker's path to every microphone that is plugged in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +39,21 @@ def measure(
     )
 
 
+def probe_each(
+    session: Session, probe: Callable[[int], tuple[float, Response]], progress: bool
+) -> list[Response]:
+    """`probe` takes a playback channel, and gives its last chirp's amplitude and response."""
+    with _progress(session.layout, "checking the wiring", progress) as bar:
+        found = [(part.channel, *probe(part.channel)) for part in bar]
+    # A delay that moved between the chirps would pass for swapped or dead channels.
+    for channel, amplitude, response in [each for each in found if each[2].clear.any()][:1]:
+        _check_steady(session.chirp(channel, amplitude), response, session.layout)
+    return [response for _, _, response in found]
+
+
 def check_channels(session: Session, progress: bool) -> tuple[list[Response], float]:
     """Chirps on every loudspeaker, and the lag at which the cones move. Louder sound is safe after this."""
-    layout = session.layout
-    with _progress(layout, "checking the wiring", progress) as bar:
-        found = [(part.channel, *session.probe(part.channel)) for part in bar]
-    # A delay that moved between the chirps would pass for swapped or dead channels.
-    for channel, amplitude, probe in [each for each in found if each[2].clear.any()][:1]:
-        _check_steady(session.sweep(channel, sweeps.probe(layout.audio.rate, amplitude)), probe, layout)
-    probes = [probe for _, _, probe in found]
+    layout, probes = session.layout, probe_each(session, session.probe, progress)
     faults.check_alive(layout, session.receivers, probes, session.background_in_words())
     return probes, check_wiring(
         layout, session.receivers, np.array([probe.arrival_lags() for probe in probes])

@@ -35,6 +35,23 @@ class Response:
         self.clear = self.peaks_over_noise_db > _CLEAR_DB
         self.peak_lag = int(self._envelopes[self.peaks_over_noise_db.argmax()].argmax())
 
+    @classmethod
+    def of_paths(cls, paths: np.ndarray, rate_hz: int) -> "Response":
+        """Stored (receiver, tap) paths, as if they had just been measured with a delay of `lead_frames`."""
+        padded = np.pad(paths, [(0, 0), (cls.lead_frames(rate_hz), path_taps(rate_hz))])
+        return cls(padded, padded, rate_hz)
+
+    @staticmethod
+    def lead_frames(rate_hz: int) -> int:
+        return round(_AHEAD_OF_PEAK_S * rate_hz)
+
+    def exact_arrival_lags(self) -> np.ndarray:
+        """To a fraction of a frame, by a parabola through each crest."""
+        lags = self.arrival_lags()
+        crests = np.nan_to_num(lags).astype(int).clip(1, self._envelopes.shape[-1] - 2)
+        before, top, after = np.sqrt(np.take_along_axis(self._envelopes, crests[:, None] + (-1, 0, 1), -1)).T
+        return lags + ((after - before) / (2 * (2 * top - before - after)).clip(1e-30)).clip(-0.5, 0.5)
+
     def arrival_lags(self) -> np.ndarray:
         """The first crest of each response. NaN where nothing was heard."""
         lags = np.full(len(self.heard), np.nan)
@@ -91,7 +108,7 @@ class Response:
         return self.impulse_responses[:, -path_taps(self._rate_hz) :]
 
     def _ahead_of(self, lag: int) -> int:
-        return max(lag - round(_AHEAD_OF_PEAK_S * self._rate_hz), 0)
+        return max(lag - self.lead_frames(self._rate_hz), 0)
 
 
 def is_clipped(recording: np.ndarray) -> np.ndarray:

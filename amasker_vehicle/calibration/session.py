@@ -26,7 +26,6 @@ LONGEST_DELAY_S = 0.8
 _SETTLING_S = 0.5  # converters thump as they start, and an earlier attempt may still be sounding
 _BACKGROUND_S = 0.7
 _RINGING_S = 2 * PATH_S + 0.02  # a path, and then as long again in which to judge the noise
-_LONGEST_LISTEN_S = LONGEST_DELAY_S + _RINGING_S
 _SAME_DELAY_S = 0.015
 _QUIETEST_AMPLITUDE = 10 ** (-66 / 20)
 _BLIND_STEP = 4.0
@@ -37,13 +36,18 @@ _WANTED_DB = 48  # with this much at the nearest microphone, the far ones hear t
 
 class Session:
     def __init__(
-        self, player: Player, layout: Layout, receivers: list[Receiver], full_scale_db_spl: float | None
+        self,
+        player: Player,
+        layout: Layout,
+        receivers: list[Receiver],
+        full_scale_db_spl: float | None,
+        longest_delay_s: float = LONGEST_DELAY_S,
     ) -> None:
         self.layout = layout
         self.receivers = receivers
         self.full_scale_db_spl = full_scale_db_spl
         self._player = player
-        self._listen_s = _LONGEST_LISTEN_S
+        self._listen_s = self._longest_listen_s = longest_delay_s + _RINGING_S
         self._last_delay_s = np.inf
         player.listen(_SETTLING_S)
         self.background = self._of_receivers(player.listen(_BACKGROUND_S))
@@ -57,15 +61,20 @@ class Session:
         recording = self.record(channel, sweep.samples)
         return Response(recording, sweep.deconvolve(recording), self.layout.audio.rate)
 
+    def chirp(self, channel: int, amplitude: float) -> Response:
+        response = self.sweep(channel, sweeps.probe(self.layout.audio.rate, amplitude))
+        if response.heard.any():
+            self._note_delay(response.peak_lag / self.layout.audio.rate)
+        return response
+
     def probe(self, channel: int) -> tuple[float, Response]:
         """Chirps, from a whisper up, until they are clear. Gives the last one's amplitude and response."""
         louder = _QUIETEST_AMPLITUDE
         for _ in range(_MOST_PROBES):
             amplitude = louder
-            response = self.sweep(channel, sweeps.probe(self.layout.audio.rate, amplitude))
+            response = self.chirp(channel, amplitude)
             step = _BLIND_STEP
             if response.heard.any():
-                self._note_delay(response.peak_lag / self.layout.audio.rate)
                 step = min(10 ** ((_WANTED_DB - response.peaks_over_noise_db.max()) / 20), _LARGEST_STEP)
             louder = min(amplitude * step, self.loudness.amplitude(response, PROBE_DBA, None))
             if louder < 1.5 * amplitude or response.clipped.any():
@@ -74,7 +83,7 @@ class Session:
 
     def _note_delay(self, delay_s: float) -> None:
         """Stops waiting for the longest delay once two chirps agree; one alone might have been a knock."""
-        if abs(delay_s - self._last_delay_s) < _SAME_DELAY_S and self._listen_s == _LONGEST_LISTEN_S:
+        if abs(delay_s - self._last_delay_s) < _SAME_DELAY_S and self._listen_s == self._longest_listen_s:
             self._listen_s = delay_s + _RINGING_S
         self._last_delay_s = delay_s
 

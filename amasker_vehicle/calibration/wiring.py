@@ -27,16 +27,16 @@ def check_wiring(layout: Layout, receivers: list[Receiver], arrival_lags: np.nda
     expected_m = distances_m(layout, np.array([receiver.position_m for receiver in receivers]))
     cabin = np.array([receiver.ear is None for receiver in receivers])
     anchors = cabin if cabin.any() else ~cabin  # microphones at ears are placed by eye
-    start_m = _start_m(travelled_m[:, anchors], expected_m[:, anchors])
-    travelled_m -= start_m
+    cones_m = start_m(travelled_m[:, anchors], expected_m[:, anchors])
+    travelled_m -= cones_m
     if cabin.any():
         microphones = [receiver.name for receiver in receivers if receiver.ear is None]
         _check_cabin(layout, microphones, travelled_m[:, cabin], expected_m[:, cabin])
     _check_ears(layout, receivers, travelled_m, anchored=bool(cabin.any()))
-    return float(start_m * frames_per_m)
+    return float(cones_m * frames_per_m)
 
 
-def _start_m(travelled_m: np.ndarray, expected_m: np.ndarray) -> float:
+def start_m(travelled_m: np.ndarray, expected_m: np.ndarray) -> float:
     """Sorting makes this hold however the channels are mixed up. The shortest paths are the least hidden."""
     heard = np.isfinite(travelled_m)  # a partition can hide short paths too
     arrivals_m = np.sort(travelled_m[heard])

@@ -3,6 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from ..errors import InputError
+
 if TYPE_CHECKING:
     from ..layout.model import Layout
 
@@ -44,3 +46,8 @@ def add_play(parser: argparse._ActionsContainer) -> None:
         metavar="KIND[=FILE]",
         help="let the simulated head unit play music, a prompt or a call; may be repeated",
     )
+
+
+def check_range(option: str, value: float | None, allowed: tuple[int, int]) -> None:
+    if value is not None and not allowed[0] <= value <= allowed[1]:
+        raise InputError(f"{option} is {value:g}; it must be from {allowed[0]} to {allowed[1]}")

@@ -28,7 +28,7 @@ def with_partition(layout, loss_db):
     return Cabin(layout, 0, Interior(partition=Partition(layout.seats[0].head[0] - 0.25, loss_db)))
 
 
-@pytest.mark.parametrize(("layout", "loss_db"), [(SHUTTLE, 0), (PI, 20)])
+@pytest.mark.parametrize(("layout", "loss_db"), [(SHUTTLE, 20), (PI, 15)])
 def test_there_is_no_false_complaint_and_estimated_ears_are_close(layout, loss_db, caplog):
     caplog.set_level(logging.WARNING)
     record = Record.of(measured_calibration(with_partition(layout, loss_db)))

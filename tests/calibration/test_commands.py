@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.calibration.file import load_calibration, load_record
+from amasker_vehicle.service.doctor.files import check_calibration
 
 from .cars import ALL_EARS, RATE, SMALL, SMALL_FILE, UNKNOWN_SENSITIVITY, Car, errors_db, own_seats, truth
 
@@ -168,3 +169,16 @@ def test_channels_plays_quietly_and_says_where_each_output_was_heard(in_car):
     assert "playback channel 2 (spare)\n  no microphone heard it" in said
     assert 45 < car.levels_dba().max() < 73
     assert in_car(car, "channels", "--play", 5)[0] == 2
+
+
+def test_doctor_names_a_mixer_control_that_has_moved(in_car, mixer_card, tmp_path):
+    def verdicts():
+        findings = check_calibration(SMALL, tmp_path / "car", "alsa")
+        return {finding.topic: f"{finding.verdict}: {finding.text}" for finding in findings}
+
+    in_car(Car(), "calibrate", "--out", tmp_path / "car", "--vehicle", "van 1")
+    assert verdicts()["mixer"].startswith("ok") and "in van 1" in verdicts()["provenance"]
+    mixer_card.set(pcm=-4)
+    assert verdicts()["mixer"].startswith("warning: the card's playback volume 'PCM' is +6.0 dB")
+    mixer_card.set(mic_on=0)
+    assert verdicts()["mixer"].startswith("problem")

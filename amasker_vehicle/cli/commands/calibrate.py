@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...layout.names import printable, quote
-from ..arguments import Commands, add_audio, add_layout, layout_from
+from ..arguments import Commands, add_audio, add_layout, check_range, layout_from
 from ..report import Report
 
 if TYPE_CHECKING:
@@ -109,14 +109,9 @@ def _check_options(args: argparse.Namespace) -> None:
         raise InputError("--ears, the meter and --calibrator each need a call of their own on the same file")
     if args.vehicle is not None and not 1 <= len(printable(args.vehicle)) <= LONGEST_VEHICLE_NAME:
         raise InputError(f"--vehicle {quote(args.vehicle)} must have 1 to {LONGEST_VEHICLE_NAME} characters")
-    _check_range("--meter-dba", args.meter_dba, METER_RANGE_DBA)
-    _check_range("--calibrator", args.calibrator, CALIBRATOR_RANGE_DB_SPL)
-    _check_range("--ear-gain-db", args.ear_gain_db, EAR_GAIN_RANGE_DB)
-
-
-def _check_range(option: str, value: float | None, allowed: tuple[int, int]) -> None:
-    if value is not None and not allowed[0] <= value <= allowed[1]:
-        raise InputError(f"{option} is {value:g}; it must be from {allowed[0]} to {allowed[1]}")
+    check_range("--meter-dba", args.meter_dba, METER_RANGE_DBA)
+    check_range("--calibrator", args.calibrator, CALIBRATOR_RANGE_DB_SPL)
+    check_range("--ear-gain-db", args.ear_gain_db, EAR_GAIN_RANGE_DB)
 
 
 def _record_so_far(args: argparse.Namespace, layout: "Layout") -> "Record":
@@ -241,7 +236,7 @@ def _ask_for_reading() -> float | None:
     while answer := _ask("What did the meter read, in dBA? "):
         try:
             reading_dba = float(answer.lower().removesuffix("a").removesuffix("db").replace(",", "."))
-            _check_range("the reading", reading_dba, METER_RANGE_DBA)
+            check_range("the reading", reading_dba, METER_RANGE_DBA)
         except (ValueError, InputError):
             log.warning("Type a number from %d to %d, or nothing to give it later.", *METER_RANGE_DBA)
         else:

@@ -1,0 +1,108 @@
+"""Runs `verify` in simulated cars that are sound, and in ones with a fault, against one reference."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from amasker_vehicle.calibration.model import Calibration
+from amasker_vehicle.calibration.verification import verify
+from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.layout.model import Layout
+from amasker_vehicle.simulation.cabin import Cabin
+from amasker_vehicle.simulation.car import SimulatedCar
+from amasker_vehicle.simulation.sweeps import measured_calibration
+from tools.command_line import argument_parser
+
+MOUNTING_M = 0.005  # the standard deviation along each axis
+WEAK_DB = -10.0
+
+Named = set[tuple[str, str | None, int | None]]  # code, part, channel
+
+
+@dataclass
+class Fault:
+    """Gains and orders are by the card's channel."""
+
+    named: Named = field(default_factory=set)
+    gains: dict[tuple[str, int], float] = field(default_factory=dict)
+    swaps: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+class FaultyCar(SimulatedCar):
+    def __init__(self, cabin: Cabin, fault: Fault) -> None:
+        super().__init__(cabin, seed=cabin.seed)
+        orders = {"microphone": self.capture_order, "loudspeaker": self.playback_order}
+        self._gains = {part: np.ones(len(order), np.float32) for part, order in orders.items()}
+        for (part, channel), gain in fault.gains.items():
+            self._gains[part][channel] = gain
+        for part, (one, other) in fault.swaps.items():
+            orders[part][one], orders[part][other] = other, one
+
+    def read(self) -> np.ndarray:
+        return super().read() * self._gains["microphone"]
+
+    def write(self, playback: np.ndarray) -> None:
+        super().write(playback * self._gains["loudspeaker"])
+
+
+def another_of_the_kind(layout: Layout, seed: int) -> Cabin:
+    """With a box, trim and tolerances of its own, and each seat's parts mounted a little elsewhere."""
+    rng, tables = np.random.default_rng(seed), {}
+    for table in ("microphones", "loudspeakers"):
+        errors_m = {name: rng.normal(0, MOUNTING_M, 3) for name in layout.seat_names}
+        tables[table] = tuple(
+            part.model_copy(update={"position": tuple(part.position + errors_m[part.seats[0]])})
+            for part in getattr(layout, table)
+        )
+    return Cabin(layout.model_copy(update=tables), seed)
+
+
+def faults(layout: Layout, rng: np.random.Generator) -> Iterator[Fault]:
+    """One of each kind for each kind of part. Half of the swaps are between neighbouring channels."""
+    for part, parts in (("loudspeaker", layout.loudspeakers), ("microphone", layout.microphones)):
+        channels = [each.channel for each in parts]
+        for code, gain in (("dead", 0.0), ("reversed", -1.0), ("weak", 10 ** (WEAK_DB / 20))):
+            channel = int(rng.choice(channels))
+            yield Fault({(code, part, channel)}, gains={(part, channel): gain})
+        first = 2 * int(rng.integers(len(channels) // 2))
+        one, other = (
+            channels[first : first + 2] if rng.random() < 0.5 else rng.permutation(channels)[:2].tolist()
+        )
+        yield Fault({("swapped", part, one), ("swapped", part, other)}, swaps={part: (one, other)})
+
+
+def named_in(car: SimulatedCar, layout: Layout, reference: Calibration) -> Named:
+    return {(each.code, each.part, each.channel) for each in verify(car, layout, reference).defects}
+
+
+def row(name: str, settings: list[str], cabins: int) -> str:
+    """Each cabin is checked as it is, and with two of the faults."""
+    layout, rng = load_layout(name, settings), np.random.default_rng(0)
+    reference = measured_calibration(Cabin(layout))
+    right: Counter[bool] = Counter()
+    longest_s = 0.0
+    for seed in range(1, cabins + 1):
+        cabin = another_of_the_kind(layout, seed)
+        for fault in (Fault(), *list(faults(layout, rng))[seed % 4 :: 4]):
+            car = FaultyCar(cabin, fault)
+            named = named_in(car, layout, reference)
+            right[bool(fault.named)] += named == fault.named
+            longest_s = max(longest_s, car.time_s)
+            if named != fault.named:
+                print(f"{name}, seed {seed}: expected {fault.named or 'nothing'}, got {named or 'nothing'}")
+    return f"| {name} | {right[False]} of {cabins} | {right[True]} of {2 * cabins} | {longest_s:.1f} s |"
+
+
+if __name__ == "__main__":
+    parser = argument_parser()
+    parser.add_argument("layouts", nargs="*", default=["sedan", "shuttle", "doors", "pi"])
+    parser.add_argument("--cabins", type=int, default=20)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    args = parser.parse_args()
+    logging.disable(logging.WARNING)
+    print("| layout | sound cars passed | faults named, and nothing else | longest |\n|---|---|---|---|")
+    for layout_name in args.layouts:
+        print(row(layout_name, args.set, args.cabins), flush=True)
