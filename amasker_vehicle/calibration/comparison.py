@@ -65,7 +65,8 @@ def compare(car: list[Response], reference: list[Response], rate_hz: int) -> Com
     )
 
     likeness = (now.waveforms() * then.waveforms()[as_wired].conj()).sum(-1).real
-    speakers_reversed, microphones_reversed = _reversals(likeness * np.isfinite(late_m))
+    on_time = np.abs(arrivals_m - aligned_m) < 2 * _ARRIVAL_SPREAD_M
+    speakers_reversed, microphones_reversed = _reversals(likeness * on_time)
     levels, trebles = (_share_out(now.levels_db(hz) - then.levels_db(hz)[as_wired]) for hz in _BANDS_HZ)
     return Comparison(
         Differences(playing, levels[0], trebles[0], speakers_late_m, speakers_reversed),
@@ -99,8 +100,12 @@ def _wiring(arrivals_m: np.ndarray, expected_m: np.ndarray) -> tuple[np.ndarray,
 
 
 def _misfit(late_m: np.ndarray) -> np.ndarray:
-    """Squared while it is small, so that an error which two neighbours share cannot hide their swap."""
-    return np.log1p((np.nan_to_num(late_m) / _ARRIVAL_SPREAD_M) ** 2)
+    """Squared while small, so that an error which two neighbours share cannot hide their swap.
+
+    It is at most 1, because a faint path's first arrival can be anywhere.
+    """
+    squares = (np.nan_to_num(late_m) / _ARRIVAL_SPREAD_M) ** 2
+    return squares / (1 + squares)
 
 
 def _best_order(arrivals_m: np.ndarray, expected_m: np.ndarray) -> np.ndarray:
@@ -151,11 +156,15 @@ class _Paths:
 
 
 def _reversals(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A path's sign is its loudspeaker's times its microphone's. The reading with fewer faults wins."""
-    left, _, right = np.linalg.svd(likeness)
-    speakers, microphones = left[:, 0] * likeness.any(1), right[0] * likeness.any(0)
-    sign = 1 if np.sign(speakers).sum() + np.sign(microphones).sum() >= 0 else -1
-    return sign * speakers < 0, sign * microphones < 0
+    """A path's sign is its loudspeaker's times its microphone's. The worst part is turned until all agree."""
+    signs, count = np.ones(sum(likeness.shape)), len(likeness)
+    for _ in range(2 * len(signs)):
+        signed = likeness * np.outer(signs[:count], signs[count:])
+        agreements = np.r_[signed.sum(1), signed.sum(0)]
+        if agreements.min() >= 0:
+            break
+        signs[agreements.argmin()] *= -1
+    return signs[:count] < 0, signs[count:] < 0
 
 
 def _share_out(changes_db: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,28 +1,26 @@
 """An end-of-line check: short chirps in one car, judged against the calibration of another of its kind."""
 
-import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from ..audio.device import Device
 from ..audio.mixer import SIDES, read_controls
 from ..audio.mixer_changes import changes, followed
+from ..errors import OperationError
 from ..layout.model import Layout
 from . import faults, points
 from .comparison import Differences, common_db, compare
 from .loudness import SWEEP_DBA
 from .measure import probe_each
-from .model import Calibration
+from .model import NOMINAL_FULL_SCALE_DB_SPL, Calibration
 from .player import Player
 from .record import Record
 from .response import Response
 from .session import Session, unbroken
-
-log = logging.getLogger(__name__)
 
 Kind = Literal["loudspeaker", "microphone"]
 Code = Literal["dead", "swapped", "reversed", "weak", "loud", "misplaced", "mixer"]
@@ -36,7 +34,7 @@ MISPLACED_M = 0.2  # more than a seat slides
 
 _WHISPER = 10 ** (-20 / 20)  # under the caps even if the amplifier is 25 dB louder than the reference's
 _DELAY_ALLOWANCE_S = 0.1
-_NOTABLE_DB = 1.5
+_NOISIEST_DBA = 55.0
 
 
 @dataclass(frozen=True)
@@ -66,18 +64,33 @@ def verify(
     reference = [Response.of_paths(paths, rate_hz) for paths in calibration.microphone_paths]
     longest_delay_s = calibration.loop_delay_frames / rate_hz + _DELAY_ALLOWANCE_S
 
-    def play(player: Player) -> list[Response] | None:
+    def play(player: Player) -> Verdict:
         receivers = points.receivers(layout, {})
         session = Session(player, layout, receivers, calibration.full_scale_db_spl, longest_delay_s)
         probes = probe_each(session, partial(_probe, session, reference), progress)
-        if not any(probe.through_air for probe in probes):
-            return None
-        faults.check_clear(probes, session.background_in_words())
-        return probes
+        if any(probe.through_air for probe in probes):
+            faults.check_clear(probes, session.background_in_words())
+            verdict = _judge(layout, probes, reference, tolerance_db)
+        else:
+            causes = "the amplifier is off, the inputs are muted, or the card's delay is 0.1 s longer"
+            verdict = Verdict([Defect("dead", f"no microphone heard any loudspeaker: {causes}")])
+        background_dba = session.loudness.background_dbfs + (
+            calibration.full_scale_db_spl or NOMINAL_FULL_SCALE_DB_SPL
+        )
+        if background_dba > _NOISIEST_DBA and any(defect.code == "dead" for defect in verdict.defects):
+            raise OperationError(
+                f"the cabin is too noisy to tell a dead part from a drowned one "
+                f"({session.background_in_words()}); {faults.QUIETEN}"
+            )
+        return verdict
 
-    if (probes := unbroken(device, layout, play)) is None:
-        causes = "the amplifier is off, the inputs are muted, or the card's delay is 0.1 s longer"
-        return Verdict([Defect("dead", f"no microphone heard any loudspeaker: {causes}")])
+    return unbroken(device, layout, play)
+
+
+def _judge(
+    layout: Layout, probes: list[Response], reference: list[Response], tolerance_db: float | None
+) -> Verdict:
+    rate_hz = layout.audio.rate
     found = compare(probes, reference, rate_hz)
     delay_frames = found.late_frames + Response.lead_frames(rate_hz)
     everywhere_db = common_db(found.loudspeakers.level_db)
@@ -92,13 +105,6 @@ def verify(
     speakers = _Parts("loudspeaker", layout, found.loudspeakers, everywhere_db)
     microphones = _Parts("microphone", layout, found.microphones, 0.0)
     defects += [*speakers.defects(tolerance_db), *microphones.defects(tolerance_db)]
-    if not defects and (loudest_db := found.loudspeakers.level_db.max()) > _NOTABLE_DB:
-        log.warning(
-            "%s is %.1f dB louder than in the reference, so the level caps can be exceeded by as much; lower "
-            "[limits] by that, or calibrate this car",
-            points.loudspeaker_name(layout, int(found.loudspeakers.level_db.argmax())),
-            loudest_db,
-        )
     levels_db = {parts.kind: parts.levels_db() for parts in (speakers, microphones)}
     return Verdict(defects, round(1000 * delay_frames / rate_hz, 2), levels_db)
 
@@ -110,6 +116,20 @@ def _probe(session: Session, reference: list[Response], channel: int) -> tuple[f
     whisper = session.chirp(channel, planned * _WHISPER)
     amplitude = min(planned, session.loudness.amplitude(whisper, SWEEP_DBA, index))
     return amplitude, session.chirp(channel, amplitude)
+
+
+def fitted(record: Record, layout: Layout, verdict: Verdict) -> Record:
+    """The reference with a sound car's own delay and levels, so that the level caps hold in that car."""
+    speakers, microphones = (
+        10 ** (np.array(list(verdict.levels_db[kind].values()), np.float32) / 20) for kind in get_args(Kind)
+    )
+    assert verdict.loop_delay_ms is not None
+    return replace(
+        record,
+        loop_delay_frames=max(round(verdict.loop_delay_ms * layout.audio.rate / 1000), 0),
+        microphone_paths=record.microphone_paths * np.outer(speakers, microphones)[..., None],
+        ear_paths=record.ear_paths * speakers[:, None, None, None],
+    )
 
 
 def mixer_defects(layout: Layout, record: Record) -> list[Defect]:

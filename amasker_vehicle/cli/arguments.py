@@ -4,11 +4,14 @@ import argparse
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..layout.names import printable, quote
 
 if TYPE_CHECKING:
     from ..layout.model import Layout
 
 Commands = argparse._SubParsersAction
+
+LONGEST_VEHICLE_NAME = 200
 
 
 def add_layout(parser: argparse.ArgumentParser) -> None:
@@ -51,3 +54,14 @@ def add_play(parser: argparse._ActionsContainer) -> None:
 def check_range(option: str, value: float | None, allowed: tuple[int, int]) -> None:
     if value is not None and not allowed[0] <= value <= allowed[1]:
         raise InputError(f"{option} is {value:g}; it must be from {allowed[0]} to {allowed[1]}")
+
+
+def add_vehicle(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--vehicle", metavar="NAME", help="which car this is, such as its VIN (default: the layout's name)"
+    )
+
+
+def check_vehicle(name: str | None) -> None:
+    if name is not None and not 1 <= len(printable(name)) <= LONGEST_VEHICLE_NAME:
+        raise InputError(f"--vehicle {quote(name)} must have 1 to {LONGEST_VEHICLE_NAME} characters")

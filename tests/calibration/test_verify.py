@@ -4,14 +4,15 @@ from functools import cache
 import numpy as np
 import pytest
 
-from amasker_vehicle.calibration.file import save_calibration
+from amasker_vehicle.calibration.file import load_calibration, save_calibration
 from amasker_vehicle.calibration.verification import verify
 from amasker_vehicle.errors import OperationError
 from amasker_vehicle.layout.load import load_layout
-from amasker_vehicle.simulation.cabin import exact_calibration
+from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
+from amasker_vehicle.simulation.interior import Interior, Partition
 from tools.checks.verify import Fault, FaultyCar, another_of_the_kind, faults, named_in
 
-from .cars import RATE, SMALL, SMALL_FILE, Car, cabin_of, on_channel, truth
+from .cars import RATE, SMALL, SMALL_FILE, Car, cabin_of, errors_db, on_channel, truth
 
 QUICK = ["audio.rate=16000", "audio.period_frames=128"]
 DOORS, SEDAN = (load_layout(name, QUICK) for name in ("doors", "sedan"))
@@ -29,9 +30,16 @@ def test_a_sound_car_of_the_same_kind_passes_within_20_s(layout, seed):
     assert car.time_s < 13
 
 
-@pytest.mark.parametrize("fault", faults(DOORS, np.random.default_rng(1)), ids=lambda f: str(min(f.named)))
+@pytest.mark.parametrize("fault", [*faults(DOORS, np.random.default_rng(1))], ids=lambda f: str(min(f.named)))
 def test_each_fault_is_named_and_nothing_else(fault):
     assert named_in(FaultyCar(other_cabin(DOORS, 101), fault), DOORS, truth(DOORS)) == fault.named
+
+
+def test_faint_paths_through_a_partition_are_not_taken_for_a_swap():
+    taxi = load_layout("taxi", QUICK)
+    interior = Interior(partition=Partition(taxi.seats[0].head[0] - 0.25, 18))
+    reference = exact_calibration(Cabin(taxi, 0, interior))
+    assert named_in(FaultyCar(Cabin(taxi, 3, interior), Fault()), taxi, reference) == set()
 
 
 def test_several_faults_are_told_apart_even_between_parts_of_one_seat():
@@ -112,6 +120,20 @@ def test_the_command_gives_its_verdict_in_words_in_json_and_in_its_status(in_car
     status, said = in_car(car, "verify", *reference)
     assert (status, car.time_s) == (1, 0) and "mixer: the card's playback volume 'Master' is +20.0 dB" in said
     assert (tmp_path / "car").read_bytes() == before
+
+
+def test_a_car_that_passes_gets_a_calibration_with_its_own_levels(in_car, tmp_path):
+    save_calibration(tmp_path / "first", SMALL, truth())
+    words = ["--calibration", tmp_path / "first", "--vehicle", "van 2", "--out"]
+    assert in_car(Car(dead_microphones={0}), "verify", *words, tmp_path / "own")[0] == 1
+    assert not (tmp_path / "own").exists()
+    assert in_car(None, "verify", *words, tmp_path / "first")[0] == 2
+    gains_db = np.array([3.5, 0, -2])
+    car = Car(amplifier_gain_db=gains_db, loop_delay_frames=700)
+    assert in_car(car, "verify", *words, tmp_path / "own")[0] == 0
+    own = load_calibration(tmp_path / "own", SMALL)
+    assert errors_db(own.ear_paths, truth().ear_paths).mean((1, 2, 3)) == pytest.approx(gains_db, abs=0.3)
+    assert (own.loop_delay_frames, own.provenance.vehicle) == (700, "van 2")
 
 
 def test_the_installed_command_checks_the_simulated_car(cli, tmp_path):

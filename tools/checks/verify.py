@@ -1,6 +1,5 @@
 """Runs `verify` in simulated cars that are sound, and in ones with a fault, against one reference."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,10 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from amasker_vehicle.calibration.model import Calibration
-from amasker_vehicle.calibration.verification import verify
+from amasker_vehicle.calibration.record import Record
+from amasker_vehicle.calibration.summary import pink_gains
+from amasker_vehicle.calibration.verification import fitted, verify
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.model import Layout
-from amasker_vehicle.simulation.cabin import Cabin
+from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.car import SimulatedCar
 from amasker_vehicle.simulation.sweeps import measured_calibration
 from tools.command_line import argument_parser
@@ -78,14 +79,23 @@ def named_in(car: SimulatedCar, layout: Layout, reference: Calibration) -> Named
     return {(each.code, each.part, each.channel) for each in verify(car, layout, reference).defects}
 
 
+def louder_at_an_ear_db(cabin: Cabin, layout: Layout, reference: Calibration) -> list[float]:
+    """The most by which a loudspeaker's loudest ear gets more than the reference says, and the fitted one."""
+    verdict = verify(FaultyCar(cabin, Fault()), layout, reference)
+    beliefs = (reference, fitted(Record.of(reference), layout, verdict), exact_calibration(cabin))
+    *believed, true = (pink_gains(each.ear_paths, layout.audio.rate).max((1, 2)) for each in beliefs)
+    return [10 * np.log10(true / each).max() for each in believed]
+
+
 def row(name: str, settings: list[str], cabins: int) -> str:
     """Each cabin is checked as it is, and with two of the faults."""
     layout, rng = load_layout(name, settings), np.random.default_rng(0)
     reference = measured_calibration(Cabin(layout))
     right: Counter[bool] = Counter()
-    longest_s = 0.0
+    longest_s, excess_db = 0.0, []
     for seed in range(1, cabins + 1):
         cabin = another_of_the_kind(layout, seed)
+        excess_db.append(louder_at_an_ear_db(cabin, layout, reference))
         for fault in (Fault(), *list(faults(layout, rng))[seed % 4 :: 4]):
             car = FaultyCar(cabin, fault)
             named = named_in(car, layout, reference)
@@ -93,7 +103,9 @@ def row(name: str, settings: list[str], cabins: int) -> str:
             longest_s = max(longest_s, car.time_s)
             if named != fault.named:
                 print(f"{name}, seed {seed}: expected {fault.named or 'nothing'}, got {named or 'nothing'}")
-    return f"| {name} | {right[False]} of {cabins} | {right[True]} of {2 * cabins} | {longest_s:.1f} s |"
+    copied_db, fitted_db = np.max(excess_db, axis=0)
+    counts = f"{right[False]} of {cabins} | {right[True]} of {2 * cabins}"
+    return f"| {name} | {counts} | {longest_s:.1f} s | {copied_db:.1f} dB | {fitted_db:.1f} dB |"
 
 
 if __name__ == "__main__":
@@ -102,7 +114,7 @@ if __name__ == "__main__":
     parser.add_argument("--cabins", type=int, default=20)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
-    logging.disable(logging.WARNING)
-    print("| layout | sound cars passed | faults named, and nothing else | longest |\n|---|---|---|---|")
+    print("| layout | sound cars passed | faults named, and nothing else | longest | copied | fitted |")
+    print("|---" * 6 + "|")
     for layout_name in args.layouts:
         print(row(layout_name, args.set, args.cabins), flush=True)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ...layout.names import printable, quote
-from ..arguments import Commands, add_audio, add_layout, check_range, layout_from
+from ..arguments import Commands, add_audio, add_layout, add_vehicle, check_range, check_vehicle, layout_from
 from ..report import Report
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 METER_RANGE_DBA = (30, 110)
 CALIBRATOR_RANGE_DB_SPL = (70, 130)
 EAR_GAIN_RANGE_DB = (-15, 15)
-LONGEST_VEHICLE_NAME = 200
 
 
 def register(commands: Commands) -> None:
@@ -37,9 +35,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the calibration file")
     add_audio(parser)
     parser.add_argument("--fresh", action="store_true", help="keep nothing that FILE already holds")
-    parser.add_argument(
-        "--vehicle", metavar="NAME", help="which car this is, such as its VIN (default: the layout's name)"
-    )
+    add_vehicle(parser)
     parser.add_argument("--json", action="store_true", help="print the result as one object")
     parser.add_argument(
         "--ears",
@@ -107,8 +103,7 @@ def _check_options(args: argparse.Namespace) -> None:
     by_meter = args.meter is not None or args.meter_dba is not None
     if by_meter + (args.calibrator is not None) + bool(args.ears) > 1:
         raise InputError("--ears, the meter and --calibrator each need a call of their own on the same file")
-    if args.vehicle is not None and not 1 <= len(printable(args.vehicle)) <= LONGEST_VEHICLE_NAME:
-        raise InputError(f"--vehicle {quote(args.vehicle)} must have 1 to {LONGEST_VEHICLE_NAME} characters")
+    check_vehicle(args.vehicle)
     check_range("--meter-dba", args.meter_dba, METER_RANGE_DBA)
     check_range("--calibrator", args.calibrator, CALIBRATOR_RANGE_DB_SPL)
     check_range("--ear-gain-db", args.ear_gain_db, EAR_GAIN_RANGE_DB)
