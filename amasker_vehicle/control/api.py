@@ -1,19 +1,38 @@
 """The endpoints that read and change the cabin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import cast, get_args
+from typing import Any
 
 from aiohttp import web
 
 from ..layout.geometry import seat_rows
+from .access import Grant
 from .broadcast import Broadcast
+from .clock import clock_s
 from .endpoint import GRANT, Endpoint, to_json
-from .messages import Acceptance, Cabin, Health, MuteChange, Outcome, SeatChange, SeatPlace, Status
-from .notes import focus_notes, opening_warnings, privacy_notes
-from .presets import Preset
-from .rules import UnknownName, seats_called
+from .intercom import Intercom
+from .messages import (
+    Conditions,
+    Health,
+    IntercomHold,
+    MuteChange,
+    Newcomers,
+    Outcome,
+    PresetName,
+    Refusals,
+    SeatChange,
+    SeatingPlan,
+    SeatPlace,
+    Status,
+)
+from .notes import opening_warnings, seat_notes
+from .notices import notice
+from .presets import presets
+from .rights import refusals
+from .rules import Impossible, known_name, seats_called, seats_in_zone
 from .switchboard import Switchboard
+from .switches import Switches
 
 _TICK_S = 0.1
 
@@ -22,21 +41,30 @@ class CabinApi:
     def __init__(self, switchboard: Switchboard, status: Callable[[], Status], simulated: bool) -> None:
         self._switchboard, self._service_status, self._simulated = switchboard, status, simulated
         self._events = Broadcast("text/event-stream", self._event, _TICK_S)
+        self._intercom = Intercom(switchboard.switches)
 
     def endpoints(self) -> list[Endpoint]:
-        seats = list(self._switchboard.layout.seat_names)
-        name = {"name": {"type": "string", "description": "A seat, or else a zone", "examples": seats}}
-        preset = {"preset": {"type": "string", "enum": list(get_args(Preset))}}
+        layout = self._switchboard.layout
+        seat = _part("name", "A seat, or else a zone", layout.seat_names)
+        zone = _part("name", "A zone", dict.fromkeys(each.zone for each in layout.seats))
+        preset = _part("preset", "A preset", presets(layout))
+        changes = [
+            Endpoint("PATCH", "/v1/seats/{name}", self.change_seats, Outcome, SeatChange, seat),
+            Endpoint("PATCH", "/v1/zones/{name}", self.change_zone, Outcome, SeatChange, zone),
+            Endpoint("POST", "/v1/seats/{name}/accept", self.accept, Outcome, Newcomers, seat),
+            Endpoint("POST", "/v1/seats/{name}/refuse", self.refuse, Outcome, Newcomers, seat),
+            Endpoint("PUT", "/v1/seats/{name}/intercom", self.hold_intercom, Outcome, IntercomHold, seat),
+            Endpoint("PUT", "/v1/mute", self.mute, Outcome, MuteChange),
+            Endpoint("POST", "/v1/presets/{preset}", self.choose_preset, Outcome, None, preset),
+            Endpoint("POST", "/v1/reset", self.reset, Outcome),
+        ]
         return [
             Endpoint("GET", "/v1/status", self.get_status, Status),
             Endpoint("GET", "/v1/events", self.stream_status, "text/event-stream"),
             Endpoint("GET", "/v1/health", self.get_health, Health),
-            Endpoint("GET", "/v1/cabin", self.get_cabin, Cabin),
-            Endpoint("PATCH", "/v1/seats/{name}", self.change_seats, Outcome, SeatChange, name),
-            Endpoint("POST", "/v1/seats/{name}/accept", self.accept, Outcome, Acceptance, name),
-            Endpoint("PUT", "/v1/mute", self.mute, Outcome, MuteChange),
-            Endpoint("POST", "/v1/presets/{preset}", self.choose_preset, Outcome, None, preset),
-            Endpoint("POST", "/v1/reset", self.reset, Outcome),
+            Endpoint("GET", "/v1/cabin", self.get_cabin, SeatingPlan),
+            Endpoint("GET", "/v1/rights", self.get_rights, Refusals),
+            *(replace(endpoint, query=Conditions) for endpoint in changes),
         ]
 
     async def get_status(self, request: web.Request) -> Status:
@@ -51,59 +79,87 @@ class CabinApi:
         """The health part of the status."""
         return self._status().health
 
-    async def get_cabin(self, request: web.Request) -> Cabin:
-        """Where the seats are, and which of them the caller may change."""
+    async def get_cabin(self, request: web.Request) -> SeatingPlan:
+        """Where the seats are, which of them the caller may change, and the presets."""
         layout = self._switchboard.layout
         places = [
             SeatPlace(seat.name, seat.display_name, row, seat.head[0], seat.head[1], seat.driver)
             for seat, row in zip(layout.seats, seat_rows(layout), strict=True)
         ]
-        return Cabin(layout.name, places, request[GRANT].seat, self._simulated)
+        names = [PresetName(preset.name, preset.display_name) for preset in presets(layout).values()]
+        return SeatingPlan(layout.name, places, request[GRANT].seat, self._simulated, names)
+
+    async def get_rights(self, request: web.Request) -> Refusals:
+        """What the caller would be refused now, and why."""
+        return refusals(self._switchboard.switches, request[GRANT])
 
     async def change_seats(self, request: web.Request, change: SeatChange) -> Outcome:
         """Set the switches of a seat, or of every seat in a zone."""
-        names = self._seats_in_path(request)
-        notes = await self._switchboard.change_seats(names, change, request[GRANT])
-        status = self._status()
-        if change.private or change.call:
-            notes += privacy_notes(self._switchboard.controls.in_effect(), status.seats, names)
-            notes += opening_warnings(status.vehicle["openings"])
-        if change.focus:
-            notes += focus_notes(self._switchboard.controls, status.seats, names)
-        if change.occupied is not None:
-            overruled = [name for name in names if status.seats[name].occupied != change.occupied]
-            notes += [f"a seat sensor or a voice overrules this for {name}" for name in overruled]
-        return Outcome(notes, status)
+        return await self._set_seats(request, self._seats_in_path(request), change)
 
-    async def accept(self, request: web.Request, acceptance: Acceptance) -> Outcome:
+    async def change_zone(self, request: web.Request, change: SeatChange) -> Outcome:
+        """Set the switches of every seat in a zone, even if a seat has the zone's name."""
+        names = seats_in_zone(self._switchboard.controls, request.match_info["name"])
+        return await self._set_seats(request, names, change)
+
+    async def accept(self, request: web.Request, meant: Newcomers) -> Outcome:
         """Let seats that joined a private seat's zone hear it."""
-        names = self._seats_in_path(request)
-        return self._outcome(await self._switchboard.accept(names, acceptance.newcomers, request[GRANT]))
+        names, grant = self._seats_in_path(request), self._grant(request)
+        return await self._do(lambda switches: switches.accept(names, meant.newcomers, grant))
+
+    async def refuse(self, request: web.Request, meant: Newcomers) -> Outcome:
+        """Part a private seat from seats that joined its zone."""
+        names, grant = self._seats_in_path(request), self._grant(request)
+        return await self._do(lambda switches: switches.refuse(names, meant.newcomers, grant))
+
+    async def hold_intercom(self, request: web.Request, hold: IntercomHold) -> Outcome:
+        """Talk to the driver for the next two seconds, or stop."""
+        grant = replace(self._grant(request), may_expose=None) if hold.held else request[GRANT]
+        return Outcome(self._intercom.hold(self._seats_in_path(request), hold, grant), self._status())
 
     async def mute(self, request: web.Request, change: MuteChange) -> Outcome:
         """Silence the service, or let it play again."""
-        return self._outcome(await self._switchboard.mute(change.muted, request[GRANT]))
+        return await self._do(lambda switches: switches.mute(change.muted, self._grant(request)))
 
     async def choose_preset(self, request: web.Request) -> Outcome:
-        """Set zones and privacy for the whole cabin."""
+        """Set zones, privacy and focus for the whole cabin."""
         preset = request.match_info["preset"]
-        if preset not in get_args(Preset):
-            raise UnknownName(f"no preset is called {preset!r}; use {', '.join(get_args(Preset))}")
-        return self._outcome(await self._switchboard.choose(cast(Preset, preset), request[GRANT]))
+        return await self._do(lambda switches: switches.choose(preset, self._grant(request)))
 
     async def reset(self, request: web.Request) -> Outcome:
         """Return to the layout's settings."""
-        return self._outcome(await self._switchboard.reset(request[GRANT]))
+        return await self._do(lambda switches: switches.reset(self._grant(request)))
+
+    async def _set_seats(self, request: web.Request, names: tuple[str, ...], change: SeatChange) -> Outcome:
+        done = await self._do(lambda switches: switches.set_seats(names, change, self._grant(request)))
+        return Outcome(done.notes + seat_notes(done.status, names, change), done.status)
+
+    async def _do(self, change: Callable[[Switches], list[str]]) -> Outcome:
+        return Outcome(await self._switchboard.do(change), self._status())
+
+    def _grant(self, request: web.Request) -> Grant:
+        """The caller's rights under the request's own conditions. Await nothing before the change."""
+        query = request.query
+        conditions = Conditions.model_validate(dict(query) | {"may_expose": query.getall("may_expose", None)})
+        if conditions.deadline_s is not None and clock_s() > conditions.deadline_s:
+            raise Impossible(notice("too_late"))
+        if conditions.may_expose is None:
+            return request[GRANT]
+        seats = self._switchboard.layout.seat_names
+        confirmed = frozenset(known_name(name, seats, "seat") for name in conditions.may_expose if name)
+        return replace(request[GRANT], may_expose=confirmed)
 
     def _seats_in_path(self, request: web.Request) -> tuple[str, ...]:
         return seats_called(self._switchboard.controls, request.match_info["name"])
 
     def _status(self) -> Status:
-        status = self._service_status()
-        return replace(status, warnings=status.warnings + opening_warnings(status.vehicle["openings"]))
-
-    def _outcome(self, notes: list[str]) -> Outcome:
-        return Outcome(notes, self._status())
+        now_s, status = clock_s(), self._service_status()
+        warnings = status.warnings + opening_warnings(status.vehicle["openings"])
+        return replace(status, warnings=warnings, clock_s=now_s)
 
     def _event(self) -> bytes:
         return b"data: " + to_json(self._status()) + b"\n\n"
+
+
+def _part(name: str, description: str, examples: Iterable[str]) -> dict[str, dict[str, Any]]:
+    return {name: {"type": "string", "description": description, "examples": list(examples)}}

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, OperationError
+from .clock import clock_s
 from .paths import sockets_to_try
 
 _PATIENCE_S = 10
 
 
 def call(path: Path | None, method: str, route: str, body: dict[str, Any] | None = None) -> Any:
-    with _response(path, method, route, body) as response:
+    """A change that this gives up on is not made later, when a frozen service wakes."""
+    with _response(path, method, f"{route}?deadline_s={clock_s() + _PATIENCE_S:.3f}", body) as response:
         return json.load(response)
 
 

@@ -25,6 +25,7 @@ class Endpoint:
     gives: type | str  # the type of a JSON answer, or the media type of a stream
     takes: type[BaseModel] | None = None
     parameters: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # schemas of the path's parts
+    query: type[BaseModel] | None = None  # which the handler reads for itself
 
     async def respond(self, request: web.Request) -> web.StreamResponse:
         if self.takes:

@@ -1,13 +1,13 @@
 """Calls, uplinks and media inputs, as the switches and the status see them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ..engine.controls import Controls
 from ..engine.status import MediaReport, Report
 from ..layout import ports
 from ..layout.model import Layout
 from .messages import MediaStatus, SeatChange, UplinkStatus
+from .notices import notice
 
 LINES = ("call", "assistant")  # each is a switch of a seat, and a table of the layout
 
@@ -16,9 +16,9 @@ def holders(controls: Controls, line: str) -> tuple[str, ...]:
     return tuple(seat.name for seat in controls.seats if getattr(seat, line))
 
 
-def with_lines_of(controls: Controls, other: Controls) -> Controls:
-    pairs = zip(controls.seats, other.seats, strict=True)
-    return replace(controls, seats=tuple(replace(a, call=b.call, assistant=b.assistant) for a, b in pairs))
+def microphone_sharers(layout: Layout, name: str) -> set[str]:
+    """The other seats that all of this seat's microphones serve too."""
+    return set.intersection(*(set(part.seats) for part in layout.microphones if name in part.seats)) - {name}
 
 
 def line_notes(layout: Layout, controls: Controls, names: tuple[str, ...], change: SeatChange) -> list[str]:
@@ -27,23 +27,22 @@ def line_notes(layout: Layout, controls: Controls, names: tuple[str, ...], chang
     for line in LINES:
         having, wanted = holders(controls, line), getattr(change, line)
         if wanted is False and having:
-            notes.append(f"the {line} is still with {', '.join(having)}")
-        microphones = [set(part.seats) for part in layout.microphones]
+            notes.append(notice("line_held", line=line, seats=having))
+        if wanted and (left_out := [name for name in names if name not in having]):
+            notes.append(notice("left_out", line=line, seats=left_out))
         for name in having if wanted else ():
-            if sharers := set.intersection(*(each for each in microphones if name in each)) - set(having):
-                notes.append(f"{', '.join(sorted(sharers))} may be heard too, on the microphones of {name}")
+            if sharers := microphone_sharers(layout, name) - set(having):
+                notes.append(notice("shared_microphones", seats=sorted(sharers), seat=name))
     callers = [name for name in holders(controls, "call") if name in names]
     if callers and (change.private is False or change.zone):
-        notes.append(f"this takes effect for {', '.join(callers)} when the call ends")
+        notes.append(notice("after_call", seats=callers))
     return notes
 
 
 def open_line_notes(controls: Controls) -> list[str]:
     """After a change that sounds as if it closed the uplinks, such as `mute on`."""
     return [
-        f"the {line}'s uplink is still open for {', '.join(having)}"
-        for line in LINES
-        if (having := holders(controls, line))
+        notice("line_open", line=line, seats=having) for line in LINES if (having := holders(controls, line))
     ]
 
 

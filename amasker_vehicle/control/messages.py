@@ -1,15 +1,16 @@
 """What the API takes and gives."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..engine.status import SeatStatus
+from ..engine.status import Coded, SeatStatus
 from ..layout.media import Kind, Role
 from ..layout.model import Level
 from ..layout.names import quote
 from ..layout.values import Name, RelayDb
+from .notices import coded
 
 
 class Strict(BaseModel):
@@ -32,14 +33,30 @@ class SeatChange(Strict):
     assistant: bool | None = Field(None, description="The same for the voice assistant's uplink")
 
 
-class Acceptance(Strict):
-    """Names the seats to let in, so that one which joined a moment ago is not let in unseen. Null: all."""
+class Newcomers(Strict):
+    """Names the seats, so that one which joined a moment ago is not let in unseen. Null: all."""
 
     newcomers: Annotated[list[str], Field(max_length=9)] | None = None
 
 
 class MuteChange(Strict):
     muted: bool
+
+
+class IntercomHold(Strict):
+    held: bool
+    press: int | None = Field(None, description="New for each press, so that no late renewal reopens it")
+
+
+class Conditions(BaseModel):
+    """The query of a change."""
+
+    deadline_s: float | None = Field(
+        None, allow_inf_nan=False, description="Do nothing once the status's clock_s is past this"
+    )
+    may_expose: list[str] | None = Field(
+        None, description="Do nothing that exposes a private seat but these. An empty value stands for none"
+    )
 
 
 @dataclass(frozen=True)
@@ -93,6 +110,11 @@ class Status:
     uplinks: dict[str, UplinkStatus] = field(default_factory=dict)
     release: str | None = None
     calibration: CalibrationStatus = CalibrationStatus()
+    clock_s: float | None = None  # on which a request's deadline is given
+    coded_warnings: list[Coded] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coded_warnings", list(map(coded, self.warnings)))
 
 
 @dataclass(frozen=True)
@@ -101,6 +123,10 @@ class Outcome:
 
     notes: list[str]
     status: Status
+    coded_notes: list[Coded] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coded_notes", list(map(coded, self.notes)))
 
 
 @dataclass(frozen=True)
@@ -114,16 +140,43 @@ class SeatPlace:
 
 
 @dataclass(frozen=True)
-class Cabin:
+class PresetName:
+    name: str
+    display_name: str | None
+
+
+@dataclass(frozen=True)
+class SeatingPlan:
     name: str
     seats: list[SeatPlace]
     token_seat: str | None  # the only seat that the caller may change
     simulated: bool
+    presets: list[PresetName]
+
+
+@dataclass(frozen=True)
+class Refusals:
+    """Why the caller would be refused each of these now. What it may do is null."""
+
+    other_seats: Coded | None = None
+    presets: Coded | None = None  # and reset
+    empty: Coded | None = None
+    mute: Coded | None = None
+    call: Coded | None = None
+    assistant: Coded | None = None
+    zones: dict[str, Coded] = field(default_factory=dict)  # those that its seat may not move into
 
 
 @dataclass(frozen=True)
 class Problem:
     error: str
+    code: str
+    parameters: dict[str, Any]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        why = coded(text)
+        return cls(why.text, why.code, why.parameters)
 
 
 def first_problem(error: ValidationError) -> str:

@@ -2,45 +2,50 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..engine.controls import Controls, SeatControls
+from ..engine.controls import Controls
 from ..engine.status import SeatStatus
+from .messages import SeatChange, Status
+from .notices import notice
 
 
-def privacy_notes(controls: Controls, seats: Mapping[str, SeatStatus], names: tuple[str, ...]) -> list[str]:
-    """For seats whose privacy was turned on."""
-    present = [seat for seat in controls.seats if seats[seat.name].occupied]
-    chosen = [seat for seat in controls.seats if seat.name in names]
-    notes = [note for seat in chosen for note in _limits_of_privacy(seat, present)]
-    notes += [f"not private now: {seats[name].reason}" for name in names if seats[name].privacy == "exposed"]
+def seat_notes(status: Status, names: tuple[str, ...], change: SeatChange) -> list[str]:
+    """What a change of these seats has not achieved."""
+    seats, notes = status.seats, []
+    if change.private or change.call:
+        notes += [note for name in names for note in _limits_of_privacy(seats[name], seats)]
+        exposed = {seats[name].reason or "": name for name in names if seats[name].privacy == "exposed"}
+        notes += [notice("not_private", seat=name, reason=reason) for reason, name in exposed.items()]
+        notes += opening_warnings(status.vehicle["openings"])
+    if change.focus:
+        zone = seats[names[0]].zone
+        if not any(seat.occupied and seat.zone != zone for seat in seats.values()):
+            notes.append(notice("nothing_to_mask", zone=zone))
+        elif status.muted:
+            notes.append(notice("muted"))
+    if change.occupied is not None:
+        overruled = [name for name in names if seats[name].occupied != change.occupied]
+        notes += [notice("occupancy_overruled", seat=name) for name in overruled]
     return list(dict.fromkeys(notes))
 
 
-def _limits_of_privacy(seat: SeatControls, present: list[SeatControls]) -> Iterator[str]:
-    outsiders = [other for other in present if seat.is_outsider(other)]
-    partners = [other.name for other in present if other not in outsiders and not other.private]
-    if not outsiders:
-        yield f"nobody is outside zone {seat.zone}, so everybody can still follow it"
-    elif partners:
-        yield f"replies from {', '.join(partners)} stay audible; turn on all of zone {seat.zone} to hide them"
-
-
-def focus_notes(controls: Controls, seats: Mapping[str, SeatStatus], names: tuple[str, ...]) -> list[str]:
-    """For seats whose focus was turned on."""
-    zone = seats[names[0]].zone
-    if any(seat.occupied and seat.zone != zone for seat in seats.values()):
-        return ["the service is muted"] if controls.muted else []
-    return [f"nobody is outside zone {zone}, so there is nothing to mask"]
+def _limits_of_privacy(seat: SeatStatus, seats: Mapping[str, SeatStatus]) -> Iterator[str]:
+    present = [name for name, other in seats.items() if other.occupied]
+    inside = [name for name in present if seats[name].zone == seat.zone and name not in seat.unaccepted]
+    if inside == present:
+        yield notice("nobody_outside", zone=seat.zone)
+    elif audible := [name for name in inside if not seats[name].private]:
+        yield notice("replies_audible", seats=audible, zone=seat.zone)
 
 
 def newcomer_notes(before: Controls, after: Controls) -> list[str]:
     return [
-        f"{new.name} is private and stays hidden from {', '.join(sorted(newcomers))} until it accepts"
+        notice("newcomers_wait", seat=new.name, seats=sorted(newcomers))
         for old, new in zip(before.seats, after.seats, strict=True)
-        if (newcomers := new.unaccepted - old.unaccepted)
+        if new.private and (newcomers := new.unaccepted - old.unaccepted if old.private else new.unaccepted)
     ]
 
 
 def opening_warnings(openings: Mapping[str, bool | None]) -> list[str]:
     """The keys are those of the vehicle's signals, such as window.rear_left and sunroof."""
-    opened = [" ".join(reversed(key.split(".", 1))) for key, is_open in openings.items() if is_open]
-    return [f"people outside may hear through the open {', '.join(opened)}"] if opened else []
+    opened = [key for key, is_open in openings.items() if is_open]
+    return [notice("openings", openings=opened)] if opened else []

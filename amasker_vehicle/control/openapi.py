@@ -15,7 +15,7 @@ _PROBLEMS = {
     "403": "The token, the origin or the Host header does not allow this",
     "404": "No seat, zone or preset has that name",
     "408": "The body came too slowly",
-    "409": "The cabin is in no state for this",
+    "409": "The cabin is in no state for this, or a condition in the query is not met",
     "413": "The body is too large",
     "429": "Too many requests or streams",
 }
@@ -57,7 +57,7 @@ def _document(endpoints: list[Endpoint]) -> dict[str, Any]:
 def _operation(endpoint: Endpoint, contents: dict[Any, Any]) -> dict[str, Any]:
     answer = {endpoint.gives: {}} if isinstance(endpoint.gives, str) else contents[endpoint.gives]
     problems = {code: {"$ref": f"#/components/responses/{code}"} for code in _PROBLEMS}
-    operation = {
+    operation: dict[str, Any] = {
         "operationId": endpoint.handler.__name__,
         "summary": endpoint.handler.__doc__,
         "parameters": [
@@ -66,6 +66,9 @@ def _operation(endpoint: Endpoint, contents: dict[Any, Any]) -> dict[str, Any]:
         ],
         "responses": {"200": {"description": "Done", "content": answer}, **problems},
     }
+    if endpoint.query:
+        query = endpoint.query.model_json_schema()["properties"].items()
+        operation["parameters"] += [{"name": name, "in": "query", "schema": schema} for name, schema in query]
     if endpoint.takes:
         operation["requestBody"] = {"required": True, "content": contents[endpoint.takes]}
     return operation

@@ -1,27 +1,51 @@
-"""Settings for the whole cabin. Each keeps the seats' levels, relays and occupancy, and the mute switch."""
+"""The presets that a cabin has, and the switches that each gives."""
 
 from dataclasses import replace
-from typing import Literal
 
 from ..engine.controls import Controls
 from ..layout.geometry import seat_rows
 from ..layout.model import Layout
+from ..layout.names import fold, members
+from ..layout.presets import BUILT_IN_PRESETS, Preset
 
-Preset = Literal["everyone-together", "rows-apart", "rear-private", "all-off"]
+
+def presets(layout: Layout) -> dict[str, Preset]:
+    """By name. One of the layout's takes the place of a built-in one of the same name."""
+    chosen = {fold(preset.name): preset for preset in (*_built_in(layout), *layout.presets)}
+    return {preset.name: preset for preset in chosen.values()}
 
 
 def with_preset(layout: Layout, controls: Controls, preset: Preset) -> Controls:
-    rows = seat_rows(layout)
-    seats = []
-    for seat, row in zip(controls.seats, rows, strict=True):
-        zone, private = {
-            "everyone-together": ("everyone", False),
-            "rows-apart": (_row_name(row, max(rows)), True),
-            "rear-private": ("rear" if row else "front", row > 0),
-            "all-off": (seat.zone, False),
-        }[preset]
-        seats.append(replace(seat, zone=zone, private=private, focus=False))
+    """Sets zones, privacy and focus, and leaves nobody waiting, whatever came before."""
+    zone_of = preset.zone_of(layout.seats)
+    private, focus = members(preset.private, zone_of), members(preset.focus, zone_of)
+    seats = (
+        replace(
+            seat,
+            zone=zone_of[seat.name],
+            private=seat.name in private,
+            focus=seat.name in focus,
+            unaccepted=frozenset(),
+        )
+        for seat in controls.seats
+    )
     return replace(controls, seats=tuple(seats))
+
+
+def _built_in(layout: Layout) -> list[Preset]:
+    rows, everybody = seat_rows(layout), layout.seat_names
+    by_row = {
+        _row_name(row, max(rows)): tuple(name for name, r in zip(everybody, rows, strict=True) if r == row)
+        for row in sorted(set(rows))
+    }
+    rear = tuple(name for name in everybody if name not in by_row["front"])
+    together, rows_apart, rear_private, all_off = BUILT_IN_PRESETS
+    return [
+        Preset(name=together, zones={"everyone": everybody}),
+        Preset(name=rows_apart, zones=by_row, private=everybody),
+        Preset(name=rear_private, zones={"front": by_row["front"], "rear": rear}, private=rear),
+        Preset(name=all_off),
+    ]
 
 
 def _row_name(row: int, last: int) -> str:

@@ -19,8 +19,7 @@ from .endpoint import GRANT, Endpoint, json_response
 from .gates import Gate, is_page_file
 from .messages import Problem, first_problem
 from .places import Places
-from .rules import UnknownName
-from .switchboard import Impossible
+from .rules import Impossible, UnknownName
 
 log = logging.getLogger(__name__)
 # A client's malformed HTTP is answered with 400. It must not be able to fill the log as well.
@@ -139,11 +138,11 @@ async def _problems_as_json(request: web.Request, handler: Handler) -> web.Strea
     try:
         return await handler(request)
     except ValidationError as error:
-        return json_response(Problem(first_problem(error)), 400)
+        return json_response(Problem.of(first_problem(error)), 400)
     except (Forbidden, UnknownName, Impossible) as error:
-        return json_response(Problem(str(error)), _HTTP_STATUS[type(error)])
+        return json_response(Problem.of(error.args[0]), _HTTP_STATUS[type(error)])
     except web.HTTPError as error:
-        response = json_response(Problem(error.text or error.reason), error.status)
+        response = json_response(Problem.of(error.text or error.reason), error.status)
         response.headers.update(
             {key: text for key, text in error.headers.items() if key != hdrs.CONTENT_TYPE}
         )

@@ -1,47 +1,22 @@
 """Remembering the switches through a crash, a restart and a power cut."""
 
 import logging
+import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
-from ..engine.controls import Controls, SeatControls
+from ..engine.controls import Controls
 from ..files import write_atomically
-from ..layout import ports
-from ..layout.model import Layout, Level
-from ..layout.values import Name, RelayDb
-from .media import LINES
-from .messages import Strict, first_problem
-from .rules import with_switches, zone_mates
+from ..layout.model import Layout
+from .messages import first_problem
+from .notices import notice
+from .saved import Saved, all_hidden, restored, to_save
 
 log = logging.getLogger(__name__)
 
 _LARGEST_FILE_BYTES = 65_536
-
-
-class _SavedSeat(Strict):
-    """None stands for the layout's setting, so that an edited layout takes effect at the next start."""
-
-    private: bool
-    unaccepted: frozenset[str] = frozenset()
-    zone: Name | None = None
-    focus: bool | None = None
-    occupied: bool | None = None
-    level: Level | None = None
-    relay: bool | None = None
-    relay_db: RelayDb | None = None
-    call: bool | None = None
-    assistant: bool | None = None
-
-
-class _Saved(Strict):
-    version: Literal[1]
-    boot_id: str
-    muted: bool
-    seats: dict[str, _SavedSeat]
 
 
 def current_boot_id() -> str:
@@ -52,72 +27,63 @@ class Store:
     """A folder that cannot be read or written is a warning, never a reason to leave the cabin unmasked."""
 
     def __init__(self, folder: Path, layout: Layout, boot_id: str) -> None:
-        self._path = folder / "switches.json"
-        self._defaults = Controls.from_layout(layout)
-        self._boot_id, self._lines = boot_id, ports.uplinks(layout)
-        self.warning: str | None = None
+        self._path, self._layout, self._boot_id = folder / "switches.json", layout, boot_id
+        self.unsaved: str | None = None  # why the file is behind
+        self._distrusted: str | None = None  # why every seat was hidden at the start
+
+    @property
+    def warnings(self) -> list[str]:
+        causes = {"switches_unsaved": self.unsaved, "switches_unknown": self._distrusted}
+        return [notice(code, path=str(self._path), cause=cause) for code, cause in causes.items() if cause]
 
     def load(self) -> Controls:
         try:
             for draft in self._path.parent.glob(f".{self._path.name}.*"):
                 shutil.rmtree(draft, ignore_errors=True)  # left by a crash during a save
             with self._path.open("rb") as file:
-                saved = _Saved.model_validate_json(file.read(_LARGEST_FILE_BYTES))
+                saved = Saved.model_validate_json(file.read(_LARGEST_FILE_BYTES))
         except (FileNotFoundError, NotADirectoryError):
-            controls = self._defaults
-        except (OSError, ValidationError) as error:
-            cause = first_problem(error) if isinstance(error, ValidationError) else error.strerror
-            self._warn(
-                f"cannot read {self._path} ({cause}), so privacy was turned on for every seat; "
-                "`amasker-vehicle reset` returns to the layout's settings"
-            )
-            return with_switches(self._defaults, (seat.name for seat in self._defaults.seats), private=True)
+            controls = Controls.from_layout(self._layout)
+        except OSError as error:
+            return self._distrust(str(error.strerror))
+        except ValidationError as error:
+            return self._distrust(first_problem(error))
         else:
-            controls = self._restored(saved)
-        self.save(controls)  # shows at the start whether the folder can be written
-        return controls
+            controls = restored(self._layout, saved, self._boot_id)
+        self.save(controls)
+        return self._distrust("the last run may not have been able to save") if self.unsaved else controls
 
     def save(self, controls: Controls) -> None:
-        saved = self._to_save(controls)
+        if self._distrusted and controls != all_hidden(self._layout):
+            self._distrusted = None
+        saved = to_save(self._layout, controls, self._boot_id)
         try:
-            self._path.parent.mkdir(0o750, parents=True, exist_ok=True)
-            write_atomically(self._path, saved.model_dump_json(exclude_none=True).encode(), 0o640)
+            self._write(saved.model_dump_json(exclude_none=True).encode())
         except OSError as error:
-            self._warn(f"cannot write {self._path} ({error.strerror}), so a restart will lose the switches")
+            told, self.unsaved = self.unsaved, str(error.strerror)
+            if self.unsaved != told:
+                log.warning("switches_unsaved: %s", self.warnings[0])
         else:
-            self.warning = None
+            self.unsaved = None
 
     def rebase(self, controls: Controls, layout: Layout) -> Controls:
         """The switches that a restart with this layout would give. From now on, saves are against it."""
-        saved = self._to_save(controls)
-        self._defaults = Controls.from_layout(layout)
-        return self._restored(saved)
+        saved, self._layout = to_save(self._layout, controls, self._boot_id), layout
+        return restored(layout, saved, self._boot_id)
 
-    def _to_save(self, controls: Controls) -> _Saved:
-        pairs = zip(controls.seats, self._defaults.seats, strict=True)
-        seats = {seat.name: _differences(seat, default) for seat, default in pairs}
-        return _Saved(version=1, boot_id=self._boot_id, muted=controls.muted, seats=seats)
+    def _write(self, content: bytes) -> None:
+        self._path.parent.mkdir(0o750, parents=True, exist_ok=True)
+        try:
+            write_atomically(self._path, content, 0o640)
+        except OSError:
+            # A full disk has no room for a second copy. If this fails too, it has at least emptied the
+            # file, and the next start will not believe switches that are out of date.
+            with self._path.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
 
-    def _restored(self, saved: _Saved) -> Controls:
-        same_boot = saved.boot_id == self._boot_id
-        controls = replace(self._defaults, muted=same_boot and saved.muted)
-        for name, seat in saved.seats.items():
-            kept = seat.model_dump(include=None if same_boot else {"private"}, exclude_none=True)
-            kept |= {line: False for line in LINES if line not in self._lines}
-            controls = with_switches(controls, [name], **kept)
-        seats = (replace(s, unaccepted=s.unaccepted & zone_mates(controls, s)) for s in controls.seats)
-        return replace(controls, seats=tuple(seats))
-
-    def _warn(self, warning: str) -> None:
-        if warning != self.warning:
-            log.warning("%s", warning)
-        self.warning = warning
-
-
-def _differences(seat: SeatControls, default: SeatControls) -> _SavedSeat:
-    changed = {
-        key: getattr(seat, key)
-        for key in _SavedSeat.model_fields
-        if key == "private" or getattr(seat, key) != getattr(default, key)
-    }
-    return _SavedSeat(**changed)
+    def _distrust(self, cause: str) -> Controls:
+        self._distrusted = cause
+        log.warning("switches_unknown: %s", self.warnings[-1])
+        return all_hidden(self._layout)

@@ -16,6 +16,8 @@ def status_table(status: dict[str, Any]) -> str:
             lines.append(f"{name} is {seat['privacy']}: {seat['reason']}")
         if seat["unaccepted"]:
             lines.append(f"{name} has not accepted {', '.join(seat['unaccepted'])}")
+        if seat["intercom"]:
+            lines.append(f"{name} is talking to the driver")
         if seat["relayed_to"]:
             lines.append(f"{name} is relayed to {', '.join(seat['relayed_to'])}")
         if seat["relay_limit"]:

@@ -29,6 +29,7 @@ class _Token(Strict):
     token: str = Field(min_length=20, max_length=200, pattern=r"^[A-Za-z0-9._~+/=-]+$")
     seat: str | None = None
     may_mute: bool = False
+    may_call: bool = False
     vehicle: bool = False
 
 
@@ -91,7 +92,7 @@ def _grant(entry: _Token, layout: Layout) -> Grant:
     seat = None if entry.seat is None else resolve(entry.seat, layout.seat_names, "seat")
     if entry.vehicle and (seat or entry.may_mute):
         raise InputError("a token with `vehicle = true` is for no screen, so leave out `seat` and `may_mute`")
-    return Grant(seat, entry.may_mute, reports_vehicle=entry.vehicle)
+    return Grant(seat, entry.may_mute, reports_vehicle=entry.vehicle, may_call=entry.may_call)
 
 
 def _digest(token: str) -> bytes:

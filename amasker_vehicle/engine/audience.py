@@ -37,7 +37,7 @@ def audience(layout: Layout, controls: Controls, found_by_voice: Sequence[bool] 
     occupied = _occupancy(layout, controls, found_by_voice or (False,) * len(seats))
     call = _callers(seats) if layout.call else (False,) * len(seats)
     private = tuple(seat.private or calling for seat, calling in zip(seats, call, strict=True))
-    zones = _zones(seats, call)
+    zones = zones_with_call(seats, call)
     driver = [seat.driver for seat in layout.seats]
     held = tuple(seat.intercom or seat.name in controls.vehicle.intercom for seat in seats)
 
@@ -110,7 +110,7 @@ def _callers(seats: Sequence[SeatControls]) -> tuple[bool, ...]:
     return tuple(seat.call and seat.name not in kept_out for seat in seats)
 
 
-def _zones(seats: Sequence[SeatControls], call: Sequence[bool]) -> tuple[str, ...]:
+def zones_with_call(seats: Sequence[SeatControls], call: Sequence[bool]) -> tuple[str, ...]:
     taken = {seat.zone for seat, calling in zip(seats, call, strict=True) if not calling}
     call_zone = "call"
     while call_zone in taken:

@@ -1,8 +1,9 @@
 """The snapshot that steers the engine: the switches and what the car knows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..layout.model import Layout, Level
+from ..layout.vehicle import Action
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,19 @@ class VehicleState:
     heads: dict[str, tuple[float, float, float] | None] = field(default_factory=dict)  # by seat, in metres
     intercom: tuple[str, ...] = ()  # the seats whose button is held, to talk to the driver
 
+    @property
+    def open_doors(self) -> set[str]:
+        return {key for key, is_open in self.openings.items() if is_open and key.startswith("door.")}
+
+
+@dataclass(frozen=True)
+class ButtonEvent:
+    action: Action
+    seat: str | None  # for privacy and focus
+    on: bool | None  # a latching switch's position; None for a push button, which toggles
+    zone: str | None = None  # in place of a seat
+    preset: str | None = None
+
 
 @dataclass(frozen=True)
 class SeatControls:
@@ -29,17 +43,13 @@ class SeatControls:
     level: Level = "normal"
     relay: bool = True  # this seat wants its partners relayed
     relay_db: float = 0.0  # over the level that makes them easy to follow
-    unaccepted: frozenset[str] = frozenset()  # newcomers to this seat's zone that it has not let in yet
+    unaccepted: frozenset[str] = (
+        frozenset()
+    )  # zone mates that it has not let in; they wait while it is private
     cues: int = 0  # the seat hears its cue each time this grows
     call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
     assistant: bool = False  # its speech goes to the voice assistant
     intercom: bool = False  # it is held open from a screen, to talk to the driver
-
-    def is_outsider(self, other: "SeatControls") -> bool:
-        return other.zone != self.zone or other.name in self.unaccepted
-
-    def is_masked_at(self, listener: "SeatControls") -> bool:
-        return self.is_outsider(listener) and (self.private or listener.focus)
 
 
 @dataclass(frozen=True)
@@ -48,22 +58,6 @@ class Controls:
     muted: bool = False
     vehicle: VehicleState = field(default_factory=VehicleState)
     muted_by: str | None = None  # a seat that may mute only while that exposes no other
-
-    def in_effect(self) -> "Controls":
-        """The seats that have the call are a private zone of their own. Their switches wait underneath."""
-        callers = {seat.name for seat in self.seats if seat.call}
-        if not callers:
-            return self
-        zone = "call"
-        while any(seat.zone == zone and not seat.call for seat in self.seats):
-            zone += "+"
-        seats = (
-            replace(seat, zone=zone, private=True, unaccepted=seat.unaccepted & callers)
-            if seat.call
-            else replace(seat, unaccepted=seat.unaccepted - callers)
-            for seat in self.seats
-        )
-        return replace(self, seats=tuple(seats))
 
     @classmethod
     def from_layout(cls, layout: Layout) -> "Controls":

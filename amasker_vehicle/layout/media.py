@@ -1,12 +1,12 @@
 """The [[media]], [call] and [assistant] tables of a layout."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from .table import Table
-from .values import Decibels, Name, Text, Whole
+from .values import Decibels, Name, Text, Whole, listed
 
 MOST_INPUTS = 6
 MOST_PCM_CHANNELS = 8
@@ -15,11 +15,7 @@ Kind = Literal["mixed", "reference"]
 Role = Literal["media", "navigation", "safety"]
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple | None) else [value]
-
-
-Channels = Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], BeforeValidator(_as_list)]
+Channels = Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], BeforeValidator(listed)]
 
 
 class Port(Table):
@@ -48,7 +44,7 @@ class MediaInput(Port):
     kind: Kind = Field(
         default_factory=lambda media: "reference" if media.get("role") == "safety" else "mixed"
     )
-    seats: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    seats: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     loudspeakers: Channels = ()
     gain_db: Decibels = Field(default=0.0, ge=-60, le=12)
     silence_dbfs: Decibels = Field(default=-60.0, ge=-90, le=-20)

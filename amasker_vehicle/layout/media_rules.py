@@ -4,22 +4,17 @@ from collections.abc import Mapping, Sequence
 
 from .audio import Audio
 from .media import MediaInput, Port
-from .names import fold, resolve
+from .names import fold, members
 from .parts import Seat, Transducer
 from .table import as_value_error
 
 
 def with_seat_names(media: MediaInput, seats: Sequence[Seat]) -> MediaInput:
     """Zones become their seats. With none given, prompts are for the driver and the rest for everybody."""
-    known = [seat.name for seat in seats] + [seat.zone for seat in seats]
     with as_value_error(f"{media.name!r} names an "):
-        named = {resolve(name, known, "seat or zone") for name in media.seats}
-    chosen = [
-        seat.name
-        for seat in seats
-        if ({seat.name, seat.zone} & named if named else seat.driver or media.role != "navigation")
-    ]
-    return media.model_copy(update={"seats": tuple(chosen)})
+        named = members(media.seats, {seat.name: seat.zone for seat in seats})
+    usual = tuple(seat.name for seat in seats if seat.driver or media.role != "navigation")
+    return media.model_copy(update={"seats": named or usual})
 
 
 def check_media(inputs: Sequence[MediaInput], loudspeakers: Sequence[Transducer]) -> None:

@@ -7,9 +7,11 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from . import media_rules, position_rules, rules
 from .audio import Audio
 from .branding import Branding
+from .buttons import resolved_buttons
 from .media import MOST_INPUTS, Assistant, Call, MediaInput, input_ports, uplink_ports
 from .names import find, resolve
 from .parts import Seat, Transducer
+from .presets import MOST_PRESETS, Preset, check_presets
 from .separation import Separation
 from .table import Table, as_value_error
 from .values import Text
@@ -44,6 +46,7 @@ class Layout(Table):
     media: tuple[MediaInput, ...] = Field(default=(), max_length=MOST_INPUTS)
     call: Call | None = None
     assistant: Assistant | None = None
+    presets: tuple[Preset, ...] = Field(default=(), max_length=MOST_PRESETS)
     vehicle: Vehicle | None = None
     branding: Branding = Branding()
 
@@ -92,7 +95,10 @@ class Layout(Table):
             for group in ("seat", "head")
         }
         signals = vehicle.signals.model_copy(update=sensors)
-        buttons = tuple(b.model_copy(update={"seat": b.seat and names[b.seat]}) for b in vehicle.buttons)
+        seats, presets = info.data["seats"], info.data.get("presets", ())
+        buttons = tuple(
+            each for button in vehicle.buttons for each in resolved_buttons(button, seats, presets)
+        )
         return vehicle.model_copy(update={"signals": signals, "buttons": buttons})
 
     @model_validator(mode="after")
@@ -103,5 +109,6 @@ class Layout(Table):
         media_rules.check_media(self.media, loudspeakers)
         media_rules.check_inputs(input_ports(self.media, self.call), audio, microphones)
         media_rules.check_uplinks(uplink_ports(self.call, self.assistant), audio, loudspeakers)
+        check_presets(self.presets, self.seats)
         position_rules.check_positions(self.seats, microphones, loudspeakers)
         return self

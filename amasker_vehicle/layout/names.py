@@ -3,7 +3,7 @@
 import difflib
 import reprlib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..errors import InputError
 
@@ -39,6 +39,12 @@ def resolve(typed: str, known: Iterable[str], kind: str) -> str:
     hint = f"; did you mean {spellings[close[0]]!r}?" if close else "."
     choices = f"Choose from: {', '.join(spellings.values())}" if spellings else "There are none"
     raise InputError(f"unknown {kind} {quote(typed)}{hint} {choices}")
+
+
+def members(typed: Iterable[str], zone_of: Mapping[str, str]) -> tuple[str, ...]:
+    """The seats that have one of the names, or whose zone has. `zone_of` is by seat."""
+    named = {resolve(name, [*zone_of, *zone_of.values()], "seat or zone") for name in typed}
+    return tuple(seat for seat, zone in zone_of.items() if {seat, zone} & named)
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,11 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
+def listed(value: Any) -> Any:
+    """One value may stand for a list of one."""
+    return value if isinstance(value, list | tuple | None) else [value]
+
+
 def _three_numbers(value: Any) -> Any:
     if not isinstance(value, list | tuple) or len(value) != 3:
         raise ValueError("must be three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points")

@@ -24,7 +24,7 @@ GROUPS = ("door", "window", "seat", "head")  # the tables of [vehicle.signals] w
 LONGEST_FRESH_S = 3600
 VSS_ROOT = "Vehicle."
 
-Action = Literal["privacy", "focus", "mute", "reset"]
+Action = Literal["privacy", "focus", "intercom", "preset", "mute", "reset"]
 Place = Annotated[str, StringConstraints(pattern=r"^\w+$", max_length=40, to_lower=True)]
 
 
@@ -71,12 +71,21 @@ class Signal(Table):
 class Button(Signal):
     action: Action
     seat: str | None = None
+    zone: str | None = None  # the seats that the layout puts in it
+    preset: str | None = None
     latching: bool = False  # a switch that stays where it is put, not a push button
 
     @model_validator(mode="after")
     def _check_action(self) -> Self:
-        if (self.seat is None) == (self.action in ("privacy", "focus")):
-            raise ValueError("the actions privacy and focus need a `seat`; mute and reset take none")
+        places = (self.seat is not None) + (self.zone is not None)
+        if places != (self.action in ("privacy", "focus", "intercom")):
+            raise ValueError(
+                "the actions privacy, focus and intercom need a `seat` or a `zone`; the others take neither"
+            )
+        if (self.preset is None) == (self.action == "preset"):
+            raise ValueError("the action preset needs a `preset` with its name; the others take none")
+        if self.latching and self.action == "intercom":
+            raise ValueError("the intercom is open only while its button is held, so it cannot be latching")
         return self
 
 

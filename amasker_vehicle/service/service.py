@@ -40,7 +40,7 @@ from .recording.switch import RecordingSwitch
 from .settings import Settings
 from .state_lock import state_lock
 from .vehicle_api import vehicle_endpoint
-from .vehicle_links import VehicleLink, press
+from .vehicle_links import VehicleLink
 
 log = logging.getLogger(__name__)
 
@@ -124,6 +124,7 @@ class _Service:
         self._collector.loading("engine")
         self._thread.start(self._collector.run())
         self._thread.start(self._listen_to_car())
+        self._thread.start(self._switchboard.keep_saving())
         self._thread.start(self.recording.keep_writing())
         self._thread.start(systemd.keep_informed(lambda: self.audio.turns, self._summary))
         self.engines.start()
@@ -174,6 +175,8 @@ class _Service:
     def _controls(self) -> Controls:
         switches, vehicle = self._switchboard.controls, self._vehicle.state
         if switches is not self._switches or vehicle is not self._merged.vehicle:
+            if vehicle.open_doors != self._merged.vehicle.open_doors:
+                self._thread.start(self._switchboard.door_moved())
             self._switches, self._merged = switches, replace(switches, vehicle=vehicle)
         return self._merged
 
@@ -181,7 +184,7 @@ class _Service:
         if self._pcms and (engine := self.engines.current):
             self._pcms.send(engine.uplinks)
         for button in self._vehicle.advance(audio_s):
-            pressed = self._thread.start(press(self._switchboard, button))
+            pressed = self._thread.start(self._switchboard.press(button))
             if not self._live:
                 pressed.result()  # so that it takes effect at its own frame, however fast the audio comes
         if audio_s > self._road_saved_s + _ROAD_SAVE_INTERVAL_S:
@@ -193,6 +196,6 @@ class _Service:
             await asyncio.sleep(0.02)
         self._collector.loading("vehicle")
         await self._vehicle.listen(
-            on_button=lambda button: self._thread.start(press(self._switchboard, button)),
+            on_button=lambda button: self._thread.start(self._switchboard.press(button)),
             on_loaded=lambda: self._collector.loaded("vehicle"),
         )

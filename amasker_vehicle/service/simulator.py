@@ -16,10 +16,9 @@ from ..control.broadcast import Broadcast
 from ..control.endpoint import Endpoint
 from ..control.messages import Strict
 from ..control.rules import UnknownName
-from ..engine.controls import VehicleState
+from ..engine.controls import ButtonEvent, VehicleState
 from ..simulation.car import Heard, SimulatedCar
 from ..simulation.live_head_unit import LiveHeadUnit
-from ..vehicle.feed import ButtonEvent
 from .vehicle_links import VehicleLink
 
 FULL_SCALE_PA = 8.0

@@ -7,14 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..control.messages import SeatChange
-from ..control.switchboard import Impossible, Switchboard
-from ..engine.controls import VehicleState
+from ..control.rules import Impossible
+from ..engine.controls import ButtonEvent, VehicleState
 from ..errors import InputError
 from ..layout.model import Layout
 from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
-from ..vehicle.feed import ButtonEvent, LiveFeed, LogFeed, check_installed
+from ..vehicle.feed import LiveFeed, LogFeed, check_installed
 
 log = logging.getLogger(__name__)
 
@@ -113,19 +112,3 @@ def open_vehicle_link(layout: Layout, can_log: Path | None) -> VehicleLink:
     if can_log:
         raise InputError("--can-log needs a [vehicle] table in the layout, to say what its frames mean")
     return VehicleLink()
-
-
-async def press(switchboard: Switchboard, button: ButtonEvent) -> None:
-    def position(now: bool) -> bool:
-        return not now if button.on is None else button.on
-
-    if button.action == "reset":
-        await switchboard.reset()
-    elif button.action == "mute":
-        await switchboard.mute(position(switchboard.controls.muted))
-    else:
-        seat = next(seat for seat in switchboard.controls.seats if seat.name == button.seat)
-        if button.action == "privacy":
-            await switchboard.change_seats((seat.name,), SeatChange(private=position(seat.private)))
-        else:
-            await switchboard.change_seats((seat.name,), SeatChange(focus=position(seat.focus)))

@@ -3,25 +3,23 @@
 import functools
 import itertools
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..engine.controls import VehicleState
+from ..engine.controls import ButtonEvent, VehicleState
 from ..errors import InputError
 from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
 from . import heads
+from .buttons import Buttons
 from .can_readings import CanReading, bind_to_database
 from .meaning import Value
 from .reading import Reading, leading
-from .state import ButtonEvent
 from .vss import bind_to_paths
 
 if TYPE_CHECKING:
     import can
-
-UNTAKEN_PRESSES = 64
 
 
 class Decoder:
@@ -40,9 +38,7 @@ class Decoder:
         self._sensors = [reading for reading in self.readings if reading.kind != "buttons"]
         self._tracked = [seat for seat in seats if vehicle.signals.head.get(seat.name)]
         self._rear_axle = vehicle.rear_axle or (0.0, 0.0, 0.0)
-        self._buttons = vehicle.buttons
-        self._pressed: dict[str, bool] = {}
-        self._events: deque[ButtonEvent] = deque(maxlen=UNTAKEN_PRESSES)
+        self._buttons = Buttons(vehicle.buttons)
         self._state = VehicleState()
         self._valid_until_s = -math.inf
 
@@ -81,14 +77,15 @@ class Decoder:
     def state(self, now_s: float) -> VehicleState:
         """The same object for as long as nothing changes."""
         if now_s > self._valid_until_s:
-            ends_s = [r.stale_after_s for r in self._sensors if r.current(now_s) is not None]
+            lasting = [*self._sensors, *self._buttons.hold_to_talk]
+            ends_s = [r.stale_after_s for r in lasting if r.current(now_s) is not None]
             self._valid_until_s = min(ends_s, default=math.inf)
             if (state := self._assemble(now_s)) != self._state:
                 self._state = state
         return self._state
 
     def take_buttons(self) -> list[ButtonEvent]:
-        return [self._events.popleft() for _ in range(len(self._events))]
+        return self._buttons.take_events()
 
     def freshness(self, now_s: float) -> dict[str, dict[str, Any]]:
         return {
@@ -107,9 +104,8 @@ class Decoder:
     def _note(self, reading: Reading, value: Value, now_s: float, sender: object) -> None:
         if reading.take(value, now_s, sender):
             if reading.kind == "buttons":
-                self._note_button(reading)
-            else:
-                self._valid_until_s = -math.inf
+                self._buttons.note(reading)
+            self._valid_until_s = -math.inf
 
     def _assemble(self, now_s: float) -> VehicleState:
         values: dict[str, Any] = {}
@@ -130,15 +126,5 @@ class Decoder:
             openings=openings,
             occupied=occupied,
             heads={seat.name: heads.position(seat, self._rear_axle, values) for seat in self._tracked},
+            intercom=self._buttons.intercom(now_s),
         )
-
-    def _note_button(self, reading: Reading) -> None:
-        before, pressed = self._pressed.get(reading.key), bool(reading.value)
-        if reading.value is None or pressed == before:
-            return
-        self._pressed[reading.key] = pressed
-        button = self._buttons[int(reading.place)]
-        if button.latching and button.action != "reset":
-            self._events.append(ButtonEvent(button.action, button.seat, pressed))
-        elif pressed and before is not None:  # a stuck button must not flip a switch at every start
-            self._events.append(ButtonEvent(button.action, button.seat, None))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ..engine.controls import VehicleState
+from ..engine.controls import ButtonEvent, VehicleState
 from ..errors import InputError
 from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
@@ -16,7 +16,7 @@ from .can_readings import CanReading
 from .decoder import Decoder
 from .feed import LiveFeed, check_installed
 from .logs import read_log
-from .state import ButtonEvent, state_json
+from .state import state_json
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +47,8 @@ class Printer:
             print(json.dumps(line), flush=self._live)
         else:
             position = {None: "pressed", True: "on", False: "off"}[event.on]
-            print(
-                f"{time_s:8.2f} s  button: {event.action} {event.seat or 'all'} {position}", flush=self._live
-            )
+            target = event.seat or event.zone or event.preset or "all"
+            print(f"{time_s:8.2f} s  button: {event.action} {target} {position}", flush=self._live)
 
 
 def show_log(vehicle: Vehicle, path: Path, as_json: bool) -> None:
@@ -111,6 +110,7 @@ def _in_words(state: VehicleState) -> str:
     parts += [] if state.reversing is None else ["REVERSE" if state.reversing else "not in reverse"]
     parts += [] if state.warning_chime is None else ["CHIME" if state.warning_chime else "no chime"]
     for label, flags, wanted in (
+        ("intercom", dict.fromkeys(state.intercom, True), True),
         ("open", state.openings, True),
         ("occupied", state.occupied, True),
         ("empty", state.occupied, False),

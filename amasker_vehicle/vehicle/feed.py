@@ -32,18 +32,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.controls import VehicleState
+from ..engine.controls import ButtonEvent, VehicleState
 from ..errors import InputError
 from ..layout.parts import Seat
 from ..layout.vehicle import Vehicle
 from .decoder import Decoder
-from .state import ButtonEvent, state_json
+from .state import state_json
 
 if TYPE_CHECKING:
     from .bus import Receiver
     from .kuksa import Broker, Sample
 
-__all__ = ["ButtonEvent", "LiveFeed", "LogFeed", "check_installed", "state_json"]
+__all__ = ["LiveFeed", "LogFeed", "check_installed", "state_json"]
 
 log = logging.getLogger(__name__)
 

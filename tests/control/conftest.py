@@ -48,6 +48,12 @@ def token_file(folder, text=TOKEN_FILE):
     return path
 
 
+def quiet_report(seats):
+    """All works, and nobody has spoken."""
+    nobody = (False,) * seats
+    return Report(nobody, nobody, nobody, ((None,) * seats,) * seats, (None,) * seats, nobody)
+
+
 class Api:
     """The real server and switches on both sockets. The test stands in for the engine's measurements."""
 

@@ -1,5 +1,6 @@
 import json
 import random
+from unittest.mock import ANY
 
 import pytest
 
@@ -22,7 +23,7 @@ def test_a_call_is_a_private_zone_until_it_ends(api, cli):
     def run(*words):
         return cli(*words, "--socket", api.socket).stdout
 
-    before = json.loads(run("status", "--json"))
+    before = json.loads(run("status", "--json")) | {"clock_s": ANY}
     run("call", "Rear_Left", "on")
     seats = api.status().seats
     assert (seats["rear_left"].zone, seats["rear_left"].privacy) == ("call", "ready")
@@ -39,8 +40,7 @@ def test_whatever_the_switches_a_call_hides_its_seats_and_leaves_no_trace(api):
         change(api, rng.choice(names), zone=rng.choice(["call", "front", "x"]), private=rng.random() < 0.5)
         before, holder = api.status().seats, rng.choice(names)
         change(api, holder, call=True)
-        seats = api.switchboard.controls.in_effect().seats
-        assert all(seats[names.index(holder)].is_masked_at(seat) for seat in seats if seat.name != holder)
+        assert (api.status().seats[holder].privacy, api.status().seats[holder].heard_by) == ("ready", ())
         change(api, holder, call=False)
         assert api.status().seats == before
 

@@ -18,5 +18,5 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(
         [*words, "--seed", "1"], cwd=tmp_path, capture_output=True, text=True, timeout=300
     )
     assert result.returncode == 0, result.stdout
-    assert "Tested: 8" in result.stdout
+    assert "Tested: 12" in result.stdout
     assert caplog.text == ""

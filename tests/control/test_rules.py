@@ -1,40 +1,33 @@
-import asyncio
 import random
 
 import pytest
 
 from amasker_vehicle.control.access import Forbidden, Grant
 from amasker_vehicle.control.messages import SeatChange
-from amasker_vehicle.control.switchboard import Switchboard
+from amasker_vehicle.control.switches import Switches
 from amasker_vehicle.engine.controls import Controls
+from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.geometry import seat_rows
 from amasker_vehicle.layout.load import load_layout
 
+from .conftest import quiet_report
+
 
 class Cabin:
-    warning = None
-
     def __init__(self, name="sedan"):
         self.layout = load_layout(name)
-        self.board = Switchboard(self.layout, self)
-
-    def load(self):
-        return Controls.from_layout(self.layout)
-
-    def save(self, controls):
-        pass
+        self.board = Switches(self.layout, Controls.from_layout(self.layout))
 
     def set(self, name, **switches):
-        asyncio.run(self.board.change_seats((name,), SeatChange(**switches)))
+        self.board.set_seats((name,), SeatChange(**switches))
 
     def __getitem__(self, name):
         return self.board.controls.seats[self.layout.seat_names.index(name)]
 
     def hidden_from(self, name):
-        seat, controls = self[name], self.board.controls
-        masked = {other.name for other in controls.seats if other.occupied and seat.is_outsider(other)}
-        return masked if seat.private and not controls.muted else set()
+        seats = seat_statuses(self.layout, self.board.controls, quiet_report(len(self.layout.seats)))
+        return {other for other in seats if seats[other].occupied} - {name, *seats[name].heard_by}
 
 
 @pytest.fixture
@@ -51,7 +44,7 @@ def test_a_newcomer_stays_masked_until_the_private_seat_is_told_and_accepts(cabi
     assert {seat.zone for seat in cabin.board.controls.seats} == {"rear"}
     assert cabin.hidden_from("rear_left") == {"driver", "passenger"}
     assert [seat.cues for seat in cabin.board.controls.seats] == [0, 0, 2, 0]
-    asyncio.run(cabin.board.accept(("rear_left",), ["passenger"]))
+    cabin.board.accept(("rear_left",), ["passenger"])
     assert cabin.hidden_from("rear_left") == {"driver"}
 
 
@@ -77,37 +70,37 @@ def test_turning_privacy_on_again_lets_nobody_in(cabin):
 def test_reset_lets_no_newcomer_into_a_seat_that_the_layout_makes_private():
     taxi = Cabin("taxi")
     taxi.set("rear_right", zone="alone")
-    asyncio.run(taxi.board.reset())
+    taxi.board.reset()
     assert taxi["rear_left"].unaccepted == {"rear_right"}
 
 
 @pytest.mark.parametrize(
     ("change", "cues"),
     [
-        (lambda board: board.change_seats(("rear_left",), SeatChange(private=False)), 1),
-        (lambda board: board.change_seats(("rear_left",), SeatChange(level="normal")), 1),
-        (lambda board: board.change_seats(("passenger",), SeatChange(occupied=False)), 1),
+        (lambda board: board.set_seats(("rear_left",), SeatChange(private=False)), 1),
+        (lambda board: board.set_seats(("rear_left",), SeatChange(level="normal")), 1),
+        (lambda board: board.set_seats(("passenger",), SeatChange(occupied=False)), 1),
         (lambda board: board.mute(True), 1),
         (lambda board: board.reset(), 1),
         (lambda board: board.choose("all-off"), 1),
         (lambda board: board.choose("everyone-together"), 1),
         (lambda board: board.choose("rows-apart"), 0),
-        (lambda board: board.change_seats(("driver",), SeatChange(focus=True, zone="alone")), 0),
+        (lambda board: board.set_seats(("driver",), SeatChange(focus=True, zone="alone")), 0),
     ],
 )
 def test_a_seat_hears_its_cue_exactly_when_a_change_exposes_it(cabin, change, cues):
     cabin.set("rear_left", level="confidential")
-    asyncio.run(change(cabin.board))
+    change(cabin.board)
     assert [seat.cues for seat in cabin.board.controls.seats] == [0, 0, cues, 0]
 
 
 def test_presets_follow_the_rows():
     van = Cabin("seven-seater")
     assert seat_rows(van.layout) == [0, 0, 1, 1, 1, 2, 2]
-    asyncio.run(van.board.choose("rear-private"))
+    van.board.choose("rear-private")
     assert van.hidden_from("middle_left") == van.hidden_from("rear_left") == {"driver", "passenger"}
     assert van.hidden_from("driver") == set()
-    asyncio.run(van.board.choose("rows-apart"))
+    van.board.choose("rows-apart")
     assert [len(van.hidden_from(name)) for name in van.layout.seat_names] == [5, 5, 4, 4, 4, 5, 5]
 
 
@@ -126,8 +119,8 @@ def test_nothing_that_other_seats_may_do_uncovers_a_private_seat(seed):
         change = SeatChange(**{key: rng.choice(values)})
         return rng.choice(
             [
-                lambda: van.board.change_seats((grant.seat,), change, grant),
-                lambda: van.board.change_seats((name,), change, grant),
+                lambda: van.board.set_seats((grant.seat,), change, grant),
+                lambda: van.board.set_seats((name,), change, grant),
                 lambda: van.board.accept((name,), None, grant),
                 lambda: van.board.mute(rng.random() < 0.5, grant),
                 lambda: van.board.choose("all-off", grant),
@@ -135,16 +128,16 @@ def test_nothing_that_other_seats_may_do_uncovers_a_private_seat(seed):
             ]
         )()
 
-    async def try_everything():
+    def try_everything():
         refused = 0
         for _ in range(300):
             before = van.hidden_from("rear_left")
             try:
-                await attempt()
+                attempt()
             except (Forbidden, InputError):
                 refused += 1
             assert van.hidden_from("rear_left") >= before >= {"driver", "passenger"}
         return refused
 
-    assert 50 < asyncio.run(try_everything()) < 280
+    assert 50 < try_everything() < 280
     assert (van["rear_left"].level, van["rear_left"].cues) == ("confidential", 0)

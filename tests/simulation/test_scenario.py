@@ -63,7 +63,7 @@ def test_switches_follow_the_services_rules(tmp_path):
     plan = plan_of(tmp_path, TALK + text)
     assert [private_at(plan, time_s) for time_s in (0.9, 1)] == [set(), {"rear_left"}]
     waiting, accepted = (plan.switches.at(time_s).seats for time_s in (2.5, 3))
-    assert waiting[2].is_masked_at(waiting[1]) and not accepted[2].is_masked_at(accepted[1])
+    assert (waiting[2].unaccepted, accepted[2].unaccepted) == ({waiting[1].name}, set())
     off = engine_controls(plan.switches, plan.driving, privacy=False).at(2.5).seats
     assert off[1].zone == "rear" and not any(seat.private for seat in off)
 
@@ -101,7 +101,10 @@ def test_a_can_log_drives_the_car_and_its_last_speed_holds(tmp_path):
         (TALK + "speed = [{at_s = 2, kph = 0}, {at_s = 1, kph = 9}]", "times must rise"),
         (TALK + "switches = [{private = true}]", "`seats` must name a seat or a zone"),
         (TALK + "switches = [{seats = 'rear'}]", "switches.0: it changes nothing"),
-        (TALK + "switches = [{seats = 'front', occupied = false}]", "the driver's seat is never empty"),
+        (
+            TALK + "switches = [{seats = 'front', occupied = false}]",
+            "the driver's seat, which is never empty",
+        ),
         (TALK + "switches = [{at_s = 90, mute = true}]", "switches.0.at_s is 90, but the ride ends at 5.5"),
         (TALK + "music = [{file = 'none.wav'}]", "none.wav: no such file"),
         (TALK + "music = [{file = 'a.wav', input = 'radio'}]", "music.0: unknown media input 'radio'"),

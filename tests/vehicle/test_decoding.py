@@ -4,11 +4,10 @@ import can
 import cantools
 import pytest
 
-from amasker_vehicle.engine.controls import VehicleState
+from amasker_vehicle.engine.controls import ButtonEvent, VehicleState
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.vehicle.can_signal import Bits
 from amasker_vehicle.vehicle.decoder import Decoder
-from amasker_vehicle.vehicle.state import ButtonEvent
 
 from .bench import DBC, SHIPPED, decoder_for, frame, one_signal, raw_frame, state_after, vehicle
 

@@ -10,11 +10,12 @@ from can.interfaces.socketcan import socketcan
 from can.interfaces.socketcan.constants import SO_TIMESTAMPNS
 from can.interfaces.virtual import VirtualBus
 
+from amasker_vehicle.engine.controls import ButtonEvent
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.vehicle import feed as feed_module
 from amasker_vehicle.vehicle.bus import bus_settings
 from amasker_vehicle.vehicle.can_signal import FrameFilter
-from amasker_vehicle.vehicle.feed import ButtonEvent, LiveFeed
+from amasker_vehicle.vehicle.feed import LiveFeed
 
 from .bench import SHIPPED, frame, vehicle
 

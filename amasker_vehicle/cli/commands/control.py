@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +20,10 @@ _SEAT_SWITCHES: dict[str, tuple[str, dict[str, Any], str]] = {
     "call": ("call", _ON_OFF, "give the phone to a seat, as a private zone of its own"),
     "assistant": ("assistant", _ON_OFF, "let the voice assistant hear a seat"),
 }
-_PRESETS = ("everyone-together", "rows-apart", "rear-private", "all-off")
+_ANSWERS = {
+    "accept": "let seats that joined a private seat's zone hear it",
+    "refuse": "send away seats that joined a private seat's zone",
+}
 _CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 
@@ -35,15 +39,24 @@ def register(commands: Commands) -> None:
     for name, (key, values, summary) in _SEAT_SWITCHES.items():
         parser = add(name, summary, _switch, seat=True)
         parser.add_argument("value", type=str.lower, choices=values)
+        parser.add_argument(
+            "--whole-zone", action="store_true", help="SEAT is a zone, even if a seat has the same name"
+        )
         parser.set_defaults(key=key, values=values)
     parser = add("relay", "set how loudly a seat hears its partners over the loudspeakers", _relay, seat=True)
     parser.add_argument(
         "change", type=_relay_change, metavar="on|off|DB", help="a volume from -12 to +6 also turns it on"
     )
     add("zone", "move a seat into a zone, new or not", _zone, seat=True).add_argument("zone", metavar="NAME")
-    parser = add("accept", "let seats that joined a private seat's zone hear it", _accept, seat=True)
-    parser.add_argument("newcomers", nargs="*", metavar="NEWCOMER", help="default: all that are waiting")
-    add("preset", "set the whole cabin", _preset).add_argument("preset", type=str.lower, choices=_PRESETS)
+    for name, summary in _ANSWERS.items():
+        parser = add(name, summary, _answer, seat=True)
+        parser.add_argument("newcomers", nargs="*", metavar="NEWCOMER", help="default: all that are waiting")
+        parser.set_defaults(answer=name)
+    add("preset", "set the whole cabin", _preset).add_argument(
+        "preset",
+        metavar="NAME",
+        help="everyone-together, rows-apart, rear-private, all-off, or the layout's own",
+    )
     add("mute", "silence the service", _mute).add_argument("value", type=str.lower, choices=_ON_OFF)
     add("reset", "return to the layout's settings", _reset)
     parser = add("status", "show what the service is doing", _status)
@@ -52,7 +65,8 @@ def register(commands: Commands) -> None:
 
 
 def _switch(args: argparse.Namespace) -> None:
-    _change(args, "PATCH", _seat_route(args), {args.key: args.values[args.value]})
+    route = f"/v1/zones/{_in_path(args.seat)}" if args.whole_zone else _seat_route(args)
+    _change(args, "PATCH", route, {args.key: args.values[args.value]})
 
 
 def _relay_change(word: str) -> dict[str, Any]:
@@ -72,12 +86,12 @@ def _zone(args: argparse.Namespace) -> None:
     _change(args, "PATCH", _seat_route(args), {"zone": args.zone})
 
 
-def _accept(args: argparse.Namespace) -> None:
-    _change(args, "POST", f"{_seat_route(args)}/accept", {"newcomers": args.newcomers or None})
+def _answer(args: argparse.Namespace) -> None:
+    _change(args, "POST", f"{_seat_route(args)}/{args.answer}", {"newcomers": args.newcomers or None})
 
 
 def _preset(args: argparse.Namespace) -> None:
-    _change(args, "POST", f"/v1/presets/{args.preset}")
+    _change(args, "POST", f"/v1/presets/{_in_path(args.preset)}")
 
 
 def _mute(args: argparse.Namespace) -> None:
@@ -89,7 +103,11 @@ def _reset(args: argparse.Namespace) -> None:
 
 
 def _seat_route(args: argparse.Namespace) -> str:
-    return f"/v1/seats/{quote(args.seat, safe='', errors='replace')}"
+    return f"/v1/seats/{_in_path(args.seat)}"
+
+
+def _in_path(name: str) -> str:
+    return quote(name, safe="", errors="replace")
 
 
 def _change(args: argparse.Namespace, method: str, route: str, body: dict[str, Any] | None = None) -> None:
@@ -107,6 +125,7 @@ def _status(args: argparse.Namespace) -> None:
     if not args.watch:
         print(render(call(args.socket, "GET", "/v1/status")))
         return
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
     redraw = _CLEAR_SCREEN if sys.stdout.isatty() and not args.json else ""
     try:
         for status in watch(args.socket):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...control.switchboard import Impossible
+from ...control.rules import Impossible
 from ..engines import Engines, plain_engine
 from .folder import has_sound
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...engine.controls import VehicleState
+from ...engine.controls import ButtonEvent, VehicleState
 from ...errors import InputError
 from ...layout.model import Layout
-from ...vehicle.feed import ButtonEvent, LogFeed
+from ...vehicle.feed import LogFeed
 from .model import FASTEST_KPH, USUAL_KPH, Scenario
 from .steps import Steps
 

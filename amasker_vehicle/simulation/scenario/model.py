@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ...control.presets import Preset
 from ...layout.model import Level
 from ...layout.table import Table
 from ...layout.values import Name, RelayDb, Text
@@ -69,7 +68,7 @@ class Switch(Table):
     """What the control commands can do. Whatever is left out keeps its setting."""
 
     at_s: Seconds = 0.0
-    preset: Preset | None = None
+    preset: Name | None = None
     mute: bool | None = None
     seats: Names = Field((), max_length=20)
     private: bool | None = None

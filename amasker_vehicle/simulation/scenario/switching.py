@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from operator import itemgetter
 
 from ...control import rules
-from ...control.presets import with_preset
-from ...engine.controls import Controls
-from ...errors import InputError
+from ...control.media import holders
+from ...control.messages import SeatChange
+from ...control.switches import Switches
+from ...engine.controls import ButtonEvent, Controls
 from ...layout.model import Layout
-from ...vehicle.feed import ButtonEvent
 from ..user_files import blaming
 from .driving import Driving
 from .model import SEAT_SWITCHES, Scenario, Switch
@@ -21,34 +22,52 @@ class _Callers:
     names: tuple[str, ...]  # of seats or zones
 
 
+class _DoorMoved:
+    pass
+
+
 def plan_switches(
     layout: Layout, scenario: Scenario, driving: Driving, talkers: Collection[str]
 ) -> Steps[Controls]:
     """Unless some switch or button says who is private, everybody who talks is."""
     controls, steps = Controls.from_layout(layout), Steps[Controls]()
     chosen = any((s.private, s.focus, s.preset) != (None, None, None) for s in scenario.switches)
-    if not chosen and not any(button.action in ("privacy", "focus") for _, button in driving.buttons):
+    if not chosen and not any(
+        button.action in ("privacy", "focus", "preset") for _, button in driving.buttons
+    ):
         controls = rules.with_switches(controls, talkers, private=True)
     steps.add(0.0, controls)
-    changes: list[tuple[float, str, Switch | ButtonEvent | _Callers]] = [
+    told = driving.told
+    doors = pairwise([set(), *(state.open_doors for state in told.values)])
+    changes: list[tuple[float, str, Switch | ButtonEvent | _Callers | _DoorMoved]] = [
         *((switch.at_s, f"switches.{index}", switch) for index, switch in enumerate(scenario.switches)),
         *((time_s, "can_log", button) for time_s, button in driving.buttons),
+        *(
+            (time_s, "can_log", _DoorMoved())
+            for time_s, (a, b) in zip(told.times_s, doors, strict=True)
+            if a != b
+        ),
     ]
     for index, call in enumerate(scenario.calls):
         key = f"calls.{index}"
         changes += [(call.from_s, key, _Callers(call.seats)), (call.until_s, key, _Callers(()))]
+    switches = Switches(layout, controls)
     for time_s, key, change in sorted(changes, key=itemgetter(0)):
         with blaming(key):
             match change:
                 case Switch():
-                    wanted = _switched(layout, controls, change)
+                    _switch(switches, change)
                 case _Callers():
-                    wanted = _called(layout, controls, change)
+                    _give_call(switches, change)
+                case _DoorMoved():
+                    switches.door_moved()
                 case _:
-                    wanted = _pressed(layout, controls, change)
-        # What is set at the start is how people got in, so it needs no cue and nobody's consent.
-        controls = rules.with_cues(controls, rules.hold_newcomers(controls, wanted)) if time_s else wanted
-        steps.add(time_s, controls)
+                    switches.press(change)
+        if not time_s:  # it is how people got in, so it needs no cue and nobody's consent
+            switches.controls = rules.with_switches(
+                switches.controls, layout.seat_names, unaccepted=frozenset(), cues=0
+            )
+        steps.add(time_s, switches.controls)
     return steps
 
 
@@ -65,35 +84,21 @@ def engine_controls(switches: Steps[Controls], driving: Driving, privacy: bool) 
     return steps
 
 
-def _switched(layout: Layout, controls: Controls, switch: Switch) -> Controls:
+def _switch(switches: Switches, switch: Switch) -> None:
     if switch.preset:
-        controls = with_preset(layout, controls, switch.preset)
+        switches.choose(switch.preset)
     if switch.mute is not None:
-        controls = replace(controls, muted=switch.mute)
-    names = tuple(seat for name in switch.seats for seat in rules.seats_called(controls, name))
-    if switch.occupied is False and any(seat.driver and seat.name in names for seat in layout.seats):
-        raise InputError("occupied is false, but the driver's seat is never empty")
-    settings = switch.model_dump(include=set(SEAT_SWITCHES), exclude_none=True)
-    if switch.zone:
-        settings["zone"] = rules.zone_called(controls, switch.zone, names)
+        switches.mute(switch.mute)
+    names = _seats(switches, switch.seats)
     if switch.accept:
-        settings["unaccepted"] = frozenset()
-    return rules.with_switches(controls, names, **settings)
+        switches.accept(names, None)
+    switches.set_seats(names, SeatChange(**switch.model_dump(include=set(SEAT_SWITCHES))))
 
 
-def _called(layout: Layout, controls: Controls, callers: _Callers) -> Controls:
-    if not layout.call:
-        raise InputError("the layout has no [call] table, which says where its sound goes")
-    names = [seat for name in callers.names for seat in rules.seats_called(controls, name)]
-    return rules.with_switches(rules.with_switches(controls, layout.seat_names, call=False), names, call=True)
+def _give_call(switches: Switches, callers: _Callers) -> None:
+    names = _seats(switches, callers.names)
+    switches.set_seats(names or holders(switches.controls, "call"), SeatChange(call=bool(names)))
 
 
-def _pressed(layout: Layout, controls: Controls, button: ButtonEvent) -> Controls:
-    if button.action == "reset":
-        return Controls.from_layout(layout)
-    if button.action == "mute":
-        return replace(controls, muted=not controls.muted if button.on is None else button.on)
-    key = "private" if button.action == "privacy" else "focus"
-    seat = next(seat for seat in controls.seats if seat.name == button.seat)
-    on = not getattr(seat, key) if button.on is None else button.on
-    return rules.with_switches(controls, [seat.name], **{key: on})
+def _seats(switches: Switches, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(seat for name in names for seat in rules.seats_called(switches.controls, name))
