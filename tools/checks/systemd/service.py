@@ -170,7 +170,7 @@ def state_partition(container: Container, unit: Unit) -> Findings:
     container(f"mount --bind -o ro {STATE} {STATE}; systemctl restart amasker-vehicle")
     warned = unit.plays() and any(STATE in warning for warning in map(str, unit.status()["warnings"]))
     yield "and warns if the folder beneath is read-only", warned
-    container(f"umount {STATE}")
+    container(f"umount --lazy {STATE}")
 
 
 STEPS = install, update, supervision, reload, late_address, missing_card, state_partition
