@@ -144,4 +144,6 @@ class SoundCard:
             self._spare_periods = spare_periods
             self._xruns_s.clear()
             added_ms = 1000 * spare_periods * self._audio.period_frames / self._audio.rate
-            log.warning("sound keeps dropping out, so playback is now buffered %.0f ms longer", added_ms)
+            log.warning(
+                "buffer_grown: sound keeps dropping out, so playback is now buffered %.0f ms longer", added_ms
+            )

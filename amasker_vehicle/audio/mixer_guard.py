@@ -94,4 +94,4 @@ class _Watcher:
     def _publish(self, new: Correction) -> None:
         old, self.correction = self.correction, new
         if new.warning and new.warning != old.warning:
-            log.warning("%s", new.warning)
+            log.warning("mixer_changed: %s", new.warning)

@@ -23,7 +23,7 @@ def enter_realtime() -> None:
     if not _lock_memory():
         refused.append("locked memory (needs an unlimited memlock limit, and keeps speech out of swap)")
     if refused:
-        log.warning("running without %s, so sound may drop out under load", " or ".join(refused))
+        log.warning("no_realtime: running without %s, so sound may drop out under load", " or ".join(refused))
 
 
 def keep_out_of_swap() -> None:

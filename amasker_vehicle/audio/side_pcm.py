@@ -112,7 +112,7 @@ class SidePcm(Generic[Stream]):
         self.problem = problem
         if problem not in self._logged and not self._closing.is_set():
             self._logged.add(problem)
-            log.warning("%s: %s", self._key, problem)
+            log.warning("pcm_failed: %s: %s", self._key, problem)
 
 
 def _receive(control: socket.socket) -> dict[str, Any]:

@@ -35,6 +35,12 @@ TEXTS = {
     "occupancy_overruled": "a seat sensor or a voice overrules this for {seat}",
     # Warnings in the status.
     "openings": "people outside may hear through the open {openings}",
+    "recording": "every microphone is being recorded to {path}; `amasker-vehicle record off` stops it",
+    "recording_with_call": (
+        "every microphone, and any call, is being recorded to {path}; `amasker-vehicle record off` stops it"
+    ),
+    "recording_ended": "the recording in {path} has ended: {cause}",
+    "recording_left": "an earlier recording of the cabin is still in {path}; delete it if it is not needed",
     "switches_unsaved": "cannot write {path} ({cause}), so a restart will lose the switches",
     "switches_unknown": (
         "the switches in {path} cannot be trusted ({cause}), so every seat was hidden from every other; "

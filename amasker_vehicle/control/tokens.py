@@ -73,7 +73,9 @@ def default_token(state: Path) -> str:
         write_atomically(path, f'version = 1\n\n[[tokens]]\ntoken = "{token}"\n'.encode(), 0o640)
     except OSError as error:
         log.warning(
-            "cannot write %s (%s), so the page's token will change at a restart", path, error.strerror
+            "token_unsaved: cannot write %s (%s), so the page's token will change at a restart",
+            path,
+            error.strerror,
         )
     return token
 

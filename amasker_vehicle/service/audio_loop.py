@@ -1,6 +1,5 @@
 """The audio thread: read, process, write. Other threads ask it for its health and the engine's report."""
 
-import logging
 import sys
 import threading
 from collections import deque
@@ -20,8 +19,6 @@ from .shedding import SHED_WORK, Shedding
 
 if TYPE_CHECKING:
     from ..engine.engine import Engine
-
-log = logging.getLogger(__name__)
 
 _NO_SOUND_YET = "no sound has arrived yet"
 _JOB_DELAY_S = 0.05  # of audio, where there is no real clock
@@ -112,8 +109,6 @@ class AudioLoop:
                     engine.stream_restarted()
                 continue
             except DeviceUnavailable as error:
-                if str(error) != self._trouble:
-                    log.warning("not playing: %s", error)
                 self._trouble = str(error)
                 continue
             self._sharing_locks, self._last_write_s = True, read_s
@@ -129,7 +124,6 @@ class AudioLoop:
             from ..engine.engine import Shed
 
             engine.shed = Shed(level)
-            log.warning("to keep up with the sound card, the work left out is now: %s", SHED_WORK[level])
 
     def stop(self) -> None:
         """For a signal handler. The exit breaks off a read that waits, but must not leave a lock held."""

@@ -48,7 +48,7 @@ class ControlThread:
     def _finished(self, future: Future[Any]) -> None:
         self._started.discard(future)
         if not future.cancelled() and (error := future.exception()):
-            log.error("a background task failed", exc_info=error)
+            log.error("task_failed: a background task failed", exc_info=error)
 
     async def _wind_down(self) -> None:
         await self._stack.aclose()

@@ -53,7 +53,7 @@ class PageServer:
                 self._listener, self.warning = self._tcp.listen(), None
             except OperationError as error:
                 if (warning := f"the page is not up yet: {error}") != self.warning:
-                    log.warning("%s", warning)
+                    log.warning("page_waiting: %s", warning)
                 self.warning = warning
                 await asyncio.sleep(_RETRY_S)
         return self._listener

@@ -36,7 +36,7 @@ class RoadMemory:
         except (FileNotFoundError, NotADirectoryError):
             pass
         except (OSError, ValueError):
-            log.warning("cannot read %s, so this car's noise will be learned afresh", self._path)
+            log.warning("road_unread: cannot read %s, so this car's noise will be learned afresh", self._path)
         return self._saved
 
     def save(self, memory: np.ndarray) -> None:
@@ -48,4 +48,6 @@ class RoadMemory:
             saved = _Saved(version=1, offsets_db=offsets_db, seen_s=seen_s)
             write_atomically(self._path, saved.model_dump_json().encode(), 0o640)
         except (OSError, ValueError):
-            log.warning("cannot write %s, so what was learned of this car's noise will be lost", self._path)
+            log.warning(
+                "road_unsaved: cannot write %s, so this car's noise will be learned afresh", self._path
+            )

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
+from time import monotonic
 
 from ..audio.device import Device, DeviceWithPcms
 from ..audio.mixer_guard import MixerGuard
@@ -34,6 +35,7 @@ from .collector import Collector
 from .control_thread import ControlThread
 from .engines import Engines
 from .gaps import Gaps, GapSelector
+from .journal import Journal
 from .page_server import PageServer
 from .recording.api import recording_endpoint
 from .recording.switch import RecordingSwitch
@@ -128,6 +130,7 @@ class _Service:
         self._thread.start(self.recording.keep_writing())
         self._thread.start(systemd.keep_informed(lambda: self.audio.turns, self._summary))
         self.engines.start()
+        self._thread.start(Journal(monotonic()).keep(self.status))
         self._collector.loaded("engine")
         release_spare_memory()
         sys.setswitchinterval(_GIL_SLICE_S)

@@ -82,7 +82,7 @@ class LiveLink(VehicleLink):
             await feed.run()
         except Exception as error:
             self._failure = f"CAN is off, so reverse and chimes on the bus go unnoticed: {error}"
-            log.error("%s", self._failure, exc_info=not isinstance(error, InputError))
+            log.error("vehicle_off: %s", self._failure, exc_info=not isinstance(error, InputError))
             self._loaded.clear()
             on_state(VehicleState())
 

@@ -68,7 +68,7 @@ class Bench:
 PERIOD = np.zeros((1, 1))
 
 
-def test_it_carries_on_through_xruns_and_an_unplugged_card_and_says_when_it_is_not_playing(caplog):
+def test_it_carries_on_through_xruns_and_an_unplugged_card_and_says_when_it_is_not_playing():
     def script(bench):
         assert bench.not_playing
         yield PERIOD
@@ -88,7 +88,6 @@ def test_it_carries_on_through_xruns_and_an_unplugged_card_and_says_when_it_is_n
     played, calls = ["process", "write", "jobs"], [call for call in bench.calls if call != "report"]
     assert calls == ["restart", *played, "restart", "process", "restart", "restart", *played]
     assert bench.loop.health(None).xruns == 3
-    assert caplog.text.count("the card is gone") == 1
 
 
 def test_a_report_is_made_only_when_somebody_asks_and_never_in_the_middle_of_a_period():

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...control.notices import notice
 from ...control.rules import Impossible
 from ..engines import Engines, plain_engine
 from .folder import has_sound
@@ -26,11 +27,7 @@ class RecordingSwitch:
         self._recorded: RecordedEngine | None = None
         self.warning: str | None = None
         if has_sound(self._folder):
-            self._warn(
-                "recording_left",
-                f"an earlier recording of the cabin is still in {self._folder}; "
-                "delete it if it is not needed",
-            )
+            self._warn("recording_left")
 
     async def turn(self, on: bool) -> list[str]:
         """Returns the notes for whoever asked."""
@@ -39,9 +36,8 @@ class RecordingSwitch:
         async with self._engines.changing:
             await self._notice_end()
             if on:
-                if not self._recorded:
-                    await self._start()
-                return [self.warning or ""]
+                recorded = self._recorded or await self._start()
+                return [self.warning or "", f"it ends by itself at {recorded.limit_bytes // 2**20} MiB"]
             kept = bool(self._recorded) or await asyncio.to_thread(has_sound, self._folder)
             await self._end("it was turned off")
             self.warning = None
@@ -63,7 +59,7 @@ class RecordingSwitch:
         if recorded := self._recorded:
             recorded.write_out()
 
-    async def _start(self) -> None:
+    async def _start(self) -> "RecordedEngine":
         from .recorder import RecordedEngine
 
         settings = self._engines.settings
@@ -73,12 +69,8 @@ class RecordingSwitch:
             )
         except OSError as error:
             raise Impossible(f"cannot record to {self._folder}: {error.strerror}") from None
-        self._warn(
-            "recording",
-            f"every microphone{', and any call,' if settings.layout.call else ''} is being recorded to "
-            f"{self._folder}, up to {self._recorded.limit_bytes // 2**20} MiB; "
-            "`amasker-vehicle record off` stops it",
-        )
+        self._warn("recording_with_call" if settings.layout.call else "recording")
+        return self._recorded
 
     async def _notice_end(self) -> None:
         if (recorded := self._recorded) and (recorded.ended or recorded is not self._engines.current):
@@ -90,10 +82,10 @@ class RecordingSwitch:
         recorded.ended = recorded.ended or cause
         await asyncio.to_thread(recorded.write_out)
         self._recorded = None
-        self._warn("recording_ended", f"the recording in {self._folder} has ended: {recorded.ended}")
+        self._warn("recording_ended", cause=recorded.ended)
         if recorded is self._engines.current:
             await self._engines.replace(plain_engine, self._engines.settings)
 
-    def _warn(self, code: str, warning: str) -> None:
-        self.warning = warning
-        log.warning("%s: %s", code, warning)
+    def _warn(self, code: str, **parameters: str) -> None:
+        self.warning = notice(code, path=str(self._folder), **parameters)
+        log.warning("%s: %s", code, self.warning)
