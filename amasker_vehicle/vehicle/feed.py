@@ -80,7 +80,7 @@ class LogFeed:
                 self._next_s, self._next_frame = next(self._frames)
             except (StopIteration, InputError) as error:
                 self._next_s, self._problem = math.inf, str(error) or "the log has ended"
-                log.warning("CAN: %s", self._problem)
+                log.warning("vehicle_link: CAN: %s", self._problem)
         self._now_s = time_s
         self.state = self._decoder.state(time_s)
         return self.state
@@ -205,5 +205,5 @@ def check_installed(vehicle: Vehicle) -> None:
 
 def _logged(faults: list[str]) -> list[str]:
     for fault in faults:
-        log.warning("%s", fault)
+        log.warning("vehicle_signal: %s", fault)
     return faults

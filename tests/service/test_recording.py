@@ -1,6 +1,7 @@
 import json
 import shutil
 import stat
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -99,3 +100,10 @@ def test_it_stops_at_its_limit_and_a_torn_or_foreign_one_is_handled(cabin, calib
     (folder / "start.json").write_text(json.dumps(start | {"version": 2}))
     result = cli("replay", folder)
     assert result.returncode == 2 and "version" in result.stderr
+
+
+def test_a_recording_of_version_1_replays_whole():
+    periods = list(Replay(Path(__file__).with_name("version-1.recording")).periods())
+    assert [period.controls.seats[1].call for period in periods] == [False] * 8 + [True] * 12
+    assert periods[-1].controls.vehicle.speed_kph == 50
+    assert periods[-1].time_s == 0.16
