@@ -24,6 +24,7 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.service.control_thread import ControlThread
 from amasker_vehicle.vehicle.state import state_json
 
+PHONE = ("call.far_end.pcm=far", "call.uplink.pcm=up", "assistant.uplink.pcm=assistant")
 TOKENS = {name: f"{name}-0123456789abcdefghij" for name in ("fleet", "driver", "rear_left", "dashboard")}
 TOKEN_FILE = f"""version = 1
 [[tokens]]
@@ -38,6 +39,7 @@ seat = "rear_left"
 token = "{TOKENS["dashboard"]}"
 seat = "driver"
 may_mute = true
+may_call = true
 """
 
 

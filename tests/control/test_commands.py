@@ -119,7 +119,8 @@ def test_bad_input_names_its_cause(say, words, message):
 
 
 def test_watch_prints_each_change_and_ends_with_ctrl_c(api, command):
-    words = [command, "status", "--watch", "--json", "--socket", api.socket]
+    in_background = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]  # where a shell ignores SIGINT
+    words = [*in_background, command, "status", "--watch", "--json", "--socket", api.socket]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as watcher:
         assert not json.loads(watcher.stdout.readline())["muted"]
         api.ask("PUT", "/v1/mute", {"muted": True})

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.geometry import seat_rows
 from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.layout.presets import BUILT_IN_PRESETS
 
 from .conftest import quiet_report
 
@@ -102,6 +104,18 @@ def test_presets_follow_the_rows():
     assert van.hidden_from("driver") == set()
     van.board.choose("rows-apart")
     assert [len(van.hidden_from(name)) for name in van.layout.seat_names] == [5, 5, 4, 4, 4, 5, 5]
+
+
+@pytest.mark.parametrize("preset", BUILT_IN_PRESETS)
+def test_a_preset_gives_the_same_result_whatever_came_before(preset):
+    results = set()
+    for earlier in BUILT_IN_PRESETS:
+        van = Cabin("seven-seater")
+        van.board.choose(earlier)
+        van.set("driver", zone="rear_left", focus=True)
+        van.board.choose(preset)
+        results.add(tuple(replace(seat, cues=0) for seat in van.board.controls.seats))
+    assert len(results) == 1
 
 
 @pytest.mark.parametrize("seed", range(5))

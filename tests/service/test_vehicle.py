@@ -34,6 +34,7 @@ buttons = [
 ]
 """
 DRIVE_AT_50, REVERSE_AT_5 = "100#88130300", "100#F4010100"
+DOORS_SHUT, A_DOOR_OPEN = "200#000000000000", "200#020000000000"
 
 
 def layout_file(folder, vehicle=VEHICLE):
@@ -67,6 +68,17 @@ def test_a_log_steers_the_service_on_audio_time(start_service, tmp_path):
     assert not (status["muted"] or status["seats"]["rear_left"]["private"])
     status = after(status["health"]["can"]["signals"]["speed"]["limit_s"])
     assert status["vehicle"]["speed_kph"] is None
+
+
+def test_a_seat_that_was_marked_empty_counts_as_taken_once_a_door_has_opened(start_service, tmp_path):
+    frames = {0: DOORS_SHUT, 0.2: A_DOOR_OPEN, 0.3: DOORS_SHUT}
+    (tmp_path / "drive.log").write_text("".join(f"({100 + s:.6f}) can0 {f}\n" for s, f in frames.items()))
+    service = start_service("--can-log", tmp_path / "drive.log", layout=layout_file(tmp_path))
+    service.ask("PATCH", "/v1/seats/passenger", {"occupied": False})
+    service.play(0.1)
+    assert not service.status()["seats"]["passenger"]["occupied"]
+    service.play(0.3)
+    eventually(lambda: service.status()["seats"]["passenger"]["occupied"])
 
 
 def test_each_ride_adds_to_what_is_known_of_the_cars_noise(start_service, tmp_path, cabin):
