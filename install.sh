@@ -41,7 +41,7 @@ build() {
     [ -n "$root" ] || apt_install || { apt-get -q update && apt_install; }
     python3 -c "import sys; sys.exit(sys.version_info < (3, 11))" || refuse "Python 3.11 or later is needed"
     [ -e "$settings/service.env" ] || install -D -m 644 -t "$settings" "$source/config/systemd/service.env"
-    extras=$(sed -n 's/^EXTRAS=//p' "$settings/service.env" | tr -cd 'a-z0-9,')
+    extras=$(sed -n 's/^EXTRAS=//p' "$settings/service.env" | grep -oE '[[:alnum:]]+' | paste -sd,)
     python3 -m venv "$new/venv"
     "$new/venv/bin/python" -m pip install --disable-pip-version-check -c "$source/requirements.lock" \
         "${source}[alsa${extras:+,$extras}]"
