@@ -5,6 +5,7 @@ arrives, its waveform at low frequencies, and the level over a wide band.
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy import fft
@@ -21,6 +22,7 @@ _ARRIVAL_SPREAD_M = 0.05
 _LEAST_EVIDENCE = (
     0.02  # for a swap, in each path; two microphones that are 2 cm apart give several times this
 )
+_FEWER_SWAPS = 0.2
 _WAVEFORM_HZ = (250, 1000)
 _WAVEFORM_MS = (-1.5, -0.5, 1.0, 2.0)  # the corners of a window round the first arrival
 _LEVEL_MS = (-4.0, -2.0, 12.0, 18.0)
@@ -49,7 +51,7 @@ def compare(car: list[Response], reference: list[Response], rate_hz: int) -> Com
     """Both are by loudspeaker, and something must have been heard in the car."""
     frames_per_m = rate_hz / SOUND_SPEED_M_PER_S
     arrivals_m, expected_m = (
-        np.array([r.exact_arrival_lags() for r in rs]) / frames_per_m for rs in (car, reference)
+        np.array([r.onset_lags() for r in rs]) / frames_per_m for rs in (car, reference)
     )
     offset_m = start_m(arrivals_m, expected_m)
     playing, hearing = _wiring(arrivals_m - offset_m, expected_m)
@@ -87,7 +89,9 @@ def _wiring(arrivals_m: np.ndarray, expected_m: np.ndarray) -> tuple[np.ndarray,
     """The loudspeaker and the microphone on each channel. Either kind may be the first to be put right."""
 
     def misfit(orders: tuple[np.ndarray, np.ndarray]) -> float:
-        return float(_misfit(arrivals_m - expected_m[np.ix_(*orders)]).sum())
+        # A car is like its mirror image, so one swap fits as well as the swap of all the other pairs.
+        moved = sum(np.mean(order != np.arange(len(order))) for order in orders)
+        return float(_misfit(arrivals_m - expected_m[np.ix_(*orders)]).mean() + _FEWER_SWAPS * moved)
 
     def settled(hearing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for _ in range(2):
@@ -100,17 +104,23 @@ def _wiring(arrivals_m: np.ndarray, expected_m: np.ndarray) -> tuple[np.ndarray,
 
 
 def _misfit(late_m: np.ndarray) -> np.ndarray:
-    """Squared while small, so that an error which two neighbours share cannot hide their swap.
-
-    It is at most 1, because a faint path's first arrival can be anywhere.
-    """
+    """At most 1, because a faint path's first arrival can be anywhere."""
     squares = (np.nan_to_num(late_m) / _ARRIVAL_SPREAD_M) ** 2
     return squares / (1 + squares)
 
 
 def _best_order(arrivals_m: np.ndarray, expected_m: np.ndarray) -> np.ndarray:
     moving = _LEAST_EVIDENCE * (1 - np.eye(len(arrivals_m)))
-    return linear_sum_assignment(_misfit(arrivals_m[:, None] - expected_m).mean(-1) + moving)[1]
+    order = linear_sum_assignment(_misfit(arrivals_m[:, None] - expected_m).mean(-1) + moving)[1]
+    # Two neighbours are told apart by the time between them, in which an error that they share cancels.
+    for one, other in combinations(range(len(order)), 2):
+        found_m, meant_m = (
+            arrivals_m[one] - arrivals_m[other],
+            expected_m[order[one]] - expected_m[order[other]],
+        )
+        if _misfit(found_m + meant_m).mean() + _LEAST_EVIDENCE < _misfit(found_m - meant_m).mean() / 2:
+            order[[one, other]] = order[[other, one]]
+    return order
 
 
 class _Paths:

@@ -45,12 +45,16 @@ class Response:
     def lead_frames(rate_hz: int) -> int:
         return round(_AHEAD_OF_PEAK_S * rate_hz)
 
-    def exact_arrival_lags(self) -> np.ndarray:
-        """To a fraction of a frame, by a parabola through each crest."""
+    def onset_lags(self) -> np.ndarray:
+        """Where each first crest has risen halfway. A close reflection moves this less than its top."""
         lags = self.arrival_lags()
-        crests = np.nan_to_num(lags).astype(int).clip(1, self._envelopes.shape[-1] - 2)
-        before, top, after = np.sqrt(np.take_along_axis(self._envelopes, crests[:, None] + (-1, 0, 1), -1)).T
-        return lags + ((after - before) / (2 * (2 * top - before - after)).clip(1e-30)).clip(-0.5, 0.5)
+        for receiver in np.flatnonzero(self.heard):
+            crest = int(lags[receiver])
+            sizes = np.sqrt(self._envelopes[receiver, self._ahead_of(crest) : crest + 1])[::-1]
+            below = int(np.argmax(sizes < sizes[0] / 2))
+            if below:
+                lags[receiver] -= np.interp(sizes[0] / 2, sizes[[below, below - 1]], (below, below - 1))
+        return lags
 
     def arrival_lags(self) -> np.ndarray:
         """The first crest of each response. NaN where nothing was heard."""

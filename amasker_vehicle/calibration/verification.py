@@ -25,9 +25,9 @@ from .session import Session, unbroken
 Kind = Literal["loudspeaker", "microphone"]
 Code = Literal["dead", "swapped", "reversed", "weak", "loud", "misplaced", "mixer"]
 
-# Two sound loudspeakers can be 4 dB apart, and two microphones 2 dB. The cabin adds up to one more.
-TOLERANCES_DB: dict[Kind, float] = {"loudspeaker": 5.0, "microphone": 4.0}
-COMMON_TOLERANCE_DB = 3.0
+# Two sound loudspeakers can be 4 dB apart, and two microphones 2 dB. Their mounting and the trim add to that.
+TOLERANCES_DB: dict[Kind, float] = {"loudspeaker": 5.5, "microphone": 4.0}
+COMMON_TOLERANCE_DB = 4.0
 TREBLE_ALLOWANCE_DB = 4.0
 DEAD_DB = -25.0  # crosstalk is heard even on an empty input
 MISPLACED_M = 0.2  # more than a seat slides

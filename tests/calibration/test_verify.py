@@ -42,6 +42,15 @@ def test_faint_paths_through_a_partition_are_not_taken_for_a_swap():
     assert named_in(FaultyCar(Cabin(taxi, 3, interior), Fault()), taxi, reference) == set()
 
 
+@pytest.mark.parametrize("seed", [15, 19])
+def test_one_swap_is_not_taken_for_its_mirror_image(seed):
+    car = FaultyCar(other_cabin(DOORS, seed), Fault(swaps={"loudspeaker": (2, 3)}))
+    assert named_in(car, DOORS, truth(DOORS)) == {
+        ("swapped", "loudspeaker", 2),
+        ("swapped", "loudspeaker", 3),
+    }
+
+
 def test_several_faults_are_told_apart_even_between_parts_of_one_seat():
     fault = Fault(
         gains={("loudspeaker", 9): -1, ("loudspeaker", 6): 0, ("microphone", 0): 0.3, ("microphone", 7): -1},

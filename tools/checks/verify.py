@@ -18,6 +18,7 @@ from amasker_vehicle.simulation.sweeps import measured_calibration
 from tools.command_line import argument_parser
 
 MOUNTING_M = 0.005  # the standard deviation along each axis
+FIRST_SEED = 301  # the method and its tolerances were chosen in cabins with lower ones
 WEAK_DB = -10.0
 
 Named = set[tuple[str, str | None, int | None]]  # code, part, channel
@@ -93,7 +94,7 @@ def row(name: str, settings: list[str], cabins: int) -> str:
     reference = measured_calibration(Cabin(layout))
     right: Counter[bool] = Counter()
     longest_s, excess_db = 0.0, []
-    for seed in range(1, cabins + 1):
+    for seed in range(FIRST_SEED, FIRST_SEED + cabins):
         cabin = another_of_the_kind(layout, seed)
         excess_db.append(louder_at_an_ear_db(cabin, layout, reference))
         for fault in (Fault(), *list(faults(layout, rng))[seed % 4 :: 4]):

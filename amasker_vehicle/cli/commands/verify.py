@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
         "--tolerance-db",
         type=float,
         metavar="DB",
-        help="how far a level may differ (default: 5 for a loudspeaker, 4 for a microphone, 3 for all)",
+        help="how far a level may differ (default: 5.5 for a loudspeaker, 4 for a microphone or for all)",
     )
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="if the car passes, save the reference with its levels"
