@@ -38,7 +38,7 @@ class Service:
     """`run` on the pipe back end, with the test as its sound card."""
 
     def __init__(self, process, folder, audio):
-        self.process, self._audio = process, audio
+        self.process, self.audio = process, audio
         self.socket, self._log = folder / "control.sock", folder / "log"
         eventually(self._answers)
 
@@ -61,12 +61,12 @@ class Service:
 
     def play(self, seconds, car=None):
         """The playback, as (frame, channel), for the car's sound or for silence."""
-        frames, answers = self._audio.period_frames, []
-        silence = np.zeros((frames, self._audio.capture_channels), np.float32)
-        for _ in range(round(seconds * self._audio.rate / frames)):
+        frames, answers = self.audio.period_frames, []
+        silence = np.zeros((frames, self.audio.capture_channels), np.float32)
+        for _ in range(round(seconds * self.audio.rate / frames)):
             self.process.stdin.write((car.read() if car else silence).tobytes())
             self.process.stdin.flush()
-            answer = self.process.stdout.read(4 * frames * self._audio.playback_channels)
+            answer = self.process.stdout.read(4 * frames * self.audio.playback_channels)
             assert answer, self.log
             answers.append(np.frombuffer(answer, np.float32).reshape(frames, -1))
             if car:

@@ -1,13 +1,17 @@
 // The service's API. A token arrives once, after the # of the page's address, which no server or log sees.
 
 const SILENCE_MS = 1000; // ten missed statuses
+const ANSWER_MS = 5000;
 const RETRY_MS = 500;
+const DEADLINE_S = 3; // a change is made within this, or never
+
+let clockAheadS = 0; // the service's, of the page's
 
 function takeToken() {
   const token = location.hash.match(/^#token=(.+)/)?.[1];
   if (!token) return;
   localStorage.setItem("token", token);
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.search);
 }
 
 takeToken();
@@ -16,16 +20,29 @@ addEventListener("hashchange", () => {
   location.reload();
 });
 
-export async function request(method, route, body, signal = AbortSignal.timeout(3000)) {
+export const pause = () => new Promise((resume) => setTimeout(resume, RETRY_MS));
+export const seatRoute = (name) => `seats/${encodeURIComponent(name)}`;
+export const zoneRoute = (name) => `zones/${encodeURIComponent(name)}`;
+
+// A refusal is thrown with its status, code and parameters.
+export async function request(method, route, body, signal = AbortSignal.timeout(ANSWER_MS)) {
   const headers = { "Content-Type": "application/json" };
   if (localStorage.token) headers.Authorization = `Bearer ${localStorage.token}`;
   const response = await fetch(`v1/${route}`, { method, headers, signal, body: JSON.stringify(body) });
   if (response.ok) return response;
-  throw Object.assign(new Error((await response.json()).error), { status: response.status });
+  const { error, ...coded } = await response.json();
+  throw Object.assign(new Error(error), coded, { text: error, status: response.status });
 }
 
-export function seatRoute(name) {
-  return `seats/${encodeURIComponent(name)}`;
+export async function get(route, signal) {
+  return (await request("GET", route, undefined, signal)).json();
+}
+
+// The service refuses a change that comes late, or that would expose a seat which is not in `mayExpose`.
+export async function change(method, route, body, mayExpose = []) {
+  const query = new URLSearchParams({ deadline_s: performance.now() / 1000 + clockAheadS + DEADLINE_S });
+  for (const seat of mayExpose.length ? mayExpose : [""]) query.append("may_expose", seat);
+  return (await request(method, `${route}?${query}`, body)).json();
 }
 
 // Calls onCabin at each connection, then onStatus for each status, and onLost whenever they stop.
@@ -33,15 +50,17 @@ export async function follow({ onCabin, onStatus, onLost }) {
   for (;;) {
     const link = new AbortController();
     let watchdog;
-    const feedWatchdog = () => {
+    const waitAtMost = (ms) => {
       clearTimeout(watchdog);
-      watchdog = setTimeout(() => link.abort(), SILENCE_MS);
+      watchdog = setTimeout(() => link.abort(), ms);
     };
     try {
-      feedWatchdog();
-      onCabin(await (await request("GET", "cabin", undefined, link.signal)).json());
+      waitAtMost(ANSWER_MS);
+      onCabin(await get("cabin", link.signal));
+      waitAtMost(ANSWER_MS);
       for await (const status of events(await request("GET", "events", undefined, link.signal))) {
-        feedWatchdog();
+        waitAtMost(SILENCE_MS);
+        clockAheadS = status.clock_s - performance.now() / 1000;
         onStatus(status);
       }
       onLost({});
@@ -49,7 +68,7 @@ export async function follow({ onCabin, onStatus, onLost }) {
       onLost(error);
     }
     link.abort();
-    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    await pause();
   }
 }
 

@@ -1,89 +1,106 @@
-// What needs attention: why a seat is not private, who waits to be let in, and replies to a tap.
+// What needs attention, the gravest first, in a place that nothing covers. Notices with buttons stand at its
+// foot, so that the others come and go without moving them.
 
-import { element, list, sentence, setChildren, setText } from "./words.js";
+import { byId, element, fit, setChildren, setText } from "./dom.js";
+import { stateOf } from "./face.js";
+import { names, t, told } from "./words.js";
 
 const NOTE_MS = 8000;
-const TITLES = { partial: "partly private", exposed: "not private" };
-const LINES = {
-  call: { title: "In a call", hearer: "The far end", close: "End call" },
-  assistant: { title: "Assistant listening", hearer: "The assistant", close: "Stop listening" },
-};
+const GRAVITY = ["exposed", "refused", "partial", "shared", "warning", "note"];
+// Notes that say again what a standing notice says.
+const STANDING = ["not_private", "nobody_outside", "newcomers_wait", "line_open", "openings", "switches_unsaved", "switches_unknown"];
 
-let noteTimer;
+let standing = [];
+let passing = []; // the reply to the last tap
+let timer;
 
-function notice({ kind, title, text }) {
+function draw({ kind, title, who, detail, text }) {
   const node = element("div", "", { className: "notice" });
+  const words = node.appendChild(element("p", ""));
+  const parts = Object.entries({ title, who, detail, text }).filter(([, part]) => part);
+  for (const [className, part] of parts) words.append(element("span", part, { className }), " ");
   node.dataset.kind = kind;
-  if (title) node.append(element("strong", sentence(title)));
-  node.append(text);
   return node;
 }
 
-export function showNotices(status, mayChange, accept, closeUplink) {
-  const seats = Object.entries(status?.seats ?? {});
-  const items = [...newcomers(seats, mayChange), ...reasons(seats), ...uplinks(status, mayChange), ...warnings(status)];
-  setChildren(document.getElementById("notices"), items, (item) => {
-    const node = notice(item);
-    if (item.hosts?.length) node.append(element("button", "Let in", { onclick: () => accept(item.hosts, item.guests) }));
-    if (item.closable?.length) {
-      node.append(element("button", LINES[item.line].close, { onclick: () => closeUplink(item.line, item.closable) }));
+function showTold() {
+  const items = [...standing, ...passing].sort((a, b) => GRAVITY.indexOf(a.kind) - GRAVITY.indexOf(b.kind));
+  setChildren(byId("told"), items, draw);
+  fit(byId("notices"));
+}
+
+function pass(items) {
+  passing = items;
+  showTold();
+  clearTimeout(timer);
+  if (items.length) timer = setTimeout(() => pass([]), NOTE_MS);
+}
+
+export function showNotes(notes) {
+  const text = notes.filter((note) => !STANDING.includes(note.code)).map(told).join(" ");
+  pass(text ? [{ kind: "note", text }] : []);
+}
+
+export function showRefusal(text, title = t("Not done")) {
+  pass([{ kind: "refused", title, text }]);
+}
+
+export function showTrouble(text) {
+  byId("trouble").hidden = !text;
+  setText(byId("trouble"), text);
+}
+
+// `shown` are the seats that the screen shows. An action is called with the seats that it is for.
+export function showNotices(status, shown, mayChange, actions) {
+  const waiting = status ? [...newcomers(status.seats, shown), ...lines(status, shown)] : [];
+  const items = waiting.map((item) => ({ ...item, seats: item.seats.filter(mayChange) }));
+  setChildren(byId("waiting"), items, (item) => {
+    const node = draw(item);
+    const buttons = node.appendChild(element("div", "", { className: "buttons", hidden: !item.seats.length }));
+    for (const [action, label] of Object.entries(item.buttons)) {
+      buttons.append(element("button", label, { onclick: () => actions[action](item.seats, item.guests) }));
     }
     return node;
   });
+  standing = status ? [...lapses(status.seats, shown), ...warnings(status)] : [];
+  showTold();
 }
 
-// Seats with the same thing to say share one notice.
-function grouped(seats, describe) {
-  const groups = new Map();
-  for (const [name, seat] of seats) {
-    const key = describe(seat);
-    if (key) groups.set(key, { seat, names: [...(groups.get(key)?.names ?? []), name] });
-  }
-  return [...groups.values()];
-}
-
-function newcomers(seats, mayChange) {
-  return grouped(seats, (seat) => seat.unaccepted.join("/")).map(({ seat, names }) => ({
-    kind: "off",
-    title: `${list(seat.unaccepted)} joined`,
-    text: sentence(`${list(names)} must agree to be heard.`),
-    hosts: names.filter(mayChange),
-    guests: seat.unaccepted,
-  }));
-}
-
-function reasons(seats) {
-  return grouped(seats, (seat) => seat.reason && seat.privacy + seat.reason).map(({ seat, names }) => ({
-    kind: seat.privacy,
-    title: `${list(names)}: ${TITLES[seat.privacy]}`,
-    text: sentence(seat.reason),
-  }));
-}
-
-function uplinks(status, mayChange) {
-  const open = Object.entries(status?.uplinks ?? {}).filter(([, uplink]) => uplink.open);
-  return open.map(([line, { seats, problem }]) => ({
-    kind: problem ? "partial" : "off",
-    title: LINES[line].title,
-    text: problem ? `Open for ${list(seats)}, but: ${problem}` : `${LINES[line].hearer} hears ${list(seats)}.`,
-    line,
-    closable: seats.filter(mayChange),
+function lapses(seats, shown) {
+  const titles = { exposed: t("Not private"), partial: t("Partly private"), shared: t("Heard by everybody") };
+  const why = (name) => (seats[name].coded_reason ? told(seats[name].coded_reason) : t("Nobody is outside this zone."));
+  const byState = Object.groupBy(shown, (name) => stateOf(name, seats));
+  return Object.keys(titles).filter((kind) => byState[kind]).map((kind) => ({
+    kind,
+    title: titles[kind],
+    who: shown.length > 1 && `(${names(byState[kind])})`,
+    detail: [...new Set(byState[kind].map(why))].join(" "),
   }));
 }
 
 function warnings(status) {
-  return (status?.warnings ?? []).map((text) => ({ kind: "partial", title: "Warning", text }));
+  const open = Object.values(status.uplinks).filter((uplink) => uplink.open && uplink.problem);
+  const texts = [...status.coded_warnings.map(told), ...open.map(() => t("The line has a fault."))];
+  return [...new Set(texts)].map((text) => ({ kind: "warning", text }));
 }
 
-export function showNotes(texts, kind = "off") {
-  const notes = document.getElementById("notes");
-  notes.replaceChildren(...texts.map((text) => notice({ kind, text: sentence(text) })));
-  clearTimeout(noteTimer);
-  noteTimer = setTimeout(() => notes.replaceChildren(), NOTE_MS);
+function newcomers(seats, shown) {
+  const hosts = shown.filter((name) => seats[name].unaccepted.length);
+  return [...Map.groupBy(hosts, (name) => seats[name].unaccepted.join("/")).values()].map((asked) => ({
+    kind: "note",
+    title: t("Asking to join: {seats}", { seats: names(seats[asked[0]].unaccepted) }),
+    who: shown.length > 1 && `(${t("Zone: {zone}", { zone: names([seats[asked[0]].zone]) })})`,
+    seats: asked,
+    guests: seats[asked[0]].unaccepted,
+    buttons: { refuse: t("Refuse"), accept: t("Let in") },
+  }));
 }
 
-export function showTrouble(text) {
-  const trouble = document.getElementById("trouble");
-  trouble.hidden = !text;
-  setText(trouble, text);
+function lines({ uplinks }, shown) {
+  const kinds = {
+    assistant: { title: t("Assistant listening"), buttons: { stopAssistant: t("Stop") } },
+    call: { title: t("In a call"), buttons: { endCall: t("End call") } },
+  };
+  const open = Object.keys(kinds).filter((line) => uplinks[line]?.seats.some((name) => shown.includes(name)));
+  return open.map((line) => ({ kind: "note", ...kinds[line], who: `(${names(uplinks[line].seats)})`, seats: uplinks[line].seats }));
 }

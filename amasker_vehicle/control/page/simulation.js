@@ -1,8 +1,10 @@
-// `demo --serve` only: drive the simulated car, and hear what one of its seats hears.
+// `demo --serve` only: drive the simulated car, and hear what one of its seats or the far end hears.
 
-import { request } from "./api.js";
+import { get, request } from "./api.js";
+import { byId } from "./dom.js";
 import { showNotes } from "./notices.js";
-import { sentence } from "./words.js";
+import { ask } from "./taps.js";
+import { nameOf, t } from "./words.js";
 
 const FRAME_BYTES = 4;
 const LEAD_S = 0.12; // sound is queued this far ahead, to ride out the network and the simulator
@@ -11,13 +13,13 @@ const GAIN_PER_PA = 0.7; // the same at every seat and speed, so that levels can
 
 let listening = new AbortController();
 
-export async function offerSimulation(cabin, ask) {
-  document.getElementById("simulation").hidden = !cabin.simulated;
+export async function offerSimulation(cabin) {
+  byId("simulation").hidden = !cabin.simulated;
   if (!cabin.simulated) return;
-  document.querySelector(".hint").textContent = "Listen at a seat, then tap one that speaks in another zone.";
-  const [ears, speed] = ["ears", "speed"].map((id) => document.getElementById(id));
-  const simulation = await (await request("GET", "simulation")).json();
-  ears.replaceChildren(ears.options[0], ...cabin.seats.map(({ name }) => new Option(sentence(name), name)));
+  byId("how").textContent = t("Listen at a seat, then tap one that speaks in another zone.");
+  const [ears, speed, simulation] = [byId("ears"), byId("speed"), await get("simulation")];
+  const seats = cabin.seats.map(({ name }) => new Option(nameOf(name), `ears/${encodeURIComponent(name)}`));
+  ears.replaceChildren(ears.options[0], ...seats, ...(simulation.far_end ? [new Option(t("Far end"), "far-end")] : []));
   ears.onchange = () => {
     listening.abort();
     const { signal } = (listening = new AbortController());
@@ -25,21 +27,21 @@ export async function offerSimulation(cabin, ask) {
     const stopped = () => {
       if (signal.aborted) return;
       ears.value = "";
-      showNotes(["The sound has stopped"]);
+      showNotes([{ text: t("The sound has stopped.") }]);
     };
     play(ears.value, simulation, signal).then(stopped, stopped);
   };
   speed.value = simulation.speed_kph;
-  speed.oninput = () => ask("PUT", "simulation", { speed_kph: speed.valueAsNumber });
+  speed.oninput = () => ask(t("Speed"), "PUT", "simulation", { speed_kph: speed.valueAsNumber });
 }
 
-async function play(seat, { rate, full_scale_pa }, signal) {
+async function play(place, { rate, full_scale_pa }, signal) {
   const context = new AudioContext({ sampleRate: rate });
   const gain = new GainNode(context, { gain: GAIN_PER_PA * full_scale_pa });
   const limiter = new DynamicsCompressorNode(context, { threshold: -3, knee: 0, ratio: 20 });
   gain.connect(limiter).connect(context.destination);
   try {
-    const response = await request("GET", `simulation/ears/${encodeURIComponent(seat)}`, undefined, signal);
+    const response = await request("GET", `simulation/${place}`, undefined, signal);
     let nextS = 0;
     for await (const frames of wholeFrames(response)) {
       if (nextS > context.currentTime + MOST_LEAD_S) continue;

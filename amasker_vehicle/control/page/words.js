@@ -1,41 +1,54 @@
-// How names and states are put on the screen. Text from the service only ever goes into textContent.
+// The page's words, in the chosen language. A phrase is looked up by its English, and a code by itself.
 
-export const VERDICTS = {
-  off: "Open",
-  ready: "Ready",
-  private: "Private",
-  partial: "Partial",
-  exposed: "Exposed",
-  unknown: "Unknown",
-};
+const RIGHT_TO_LEFT = /^(ar|fa|he|ur)\b/;
 
-export function spaced(name) {
-  return name.replaceAll("_", " ");
+let catalogue = new Map();
+let displayNames = new Map();
+
+export function speak(language, messages) {
+  catalogue = new Map(Object.entries(messages));
+  Object.assign(document.documentElement, { lang: language, dir: RIGHT_TO_LEFT.test(language) ? "rtl" : "ltr" });
+  for (const node of document.querySelectorAll("[data-words]")) node.textContent = t(node.textContent);
+  for (const node of document.querySelectorAll("[aria-label]")) node.ariaLabel = t(node.ariaLabel);
 }
 
-export function sentence(text) {
-  return spaced(text).replace(/^./u, (first) => first.toUpperCase());
+export function nameSeats(seats) {
+  displayNames = new Map(seats.map((seat) => [seat.name, seat.display_name]));
 }
 
-export function list(names) {
-  return names.map(spaced).join(", ");
+export function t(phrase, values = {}) {
+  return (catalogue.get(phrase) ?? phrase).replace(/\{(\w+)\}/g, (_, key) => values[key] ?? "");
 }
 
-export function element(tag, text, properties = {}) {
-  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+export function capital(text) {
+  return text.replace(/^./u, (first) => first.toLocaleUpperCase(document.documentElement.lang));
 }
 
-// Rewriting the same text ten times a second would make a screen reader repeat it.
-export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+// Of a seat, a zone or a preset. The catalogues know the usual ones, and an installer's can add more.
+export function nameOf(name, displayName = displayNames.get(name)) {
+  const shown = displayName ?? name.replaceAll("_", " ").replace(/^./u, (first) => first.toUpperCase());
+  return catalogue.get(shown) ?? shown;
 }
 
-const shown = new WeakMap();
+export function list(words) {
+  return words.join(t(", "));
+}
 
-// Rebuilds a node's children only when the data behind them changes, so that focus and taps survive.
-export function setChildren(node, items, build) {
-  const key = JSON.stringify(items);
-  if (shown.get(node) === key) return;
-  shown.set(node, key);
-  node.replaceChildren(...items.map(build));
+export function names(seats) {
+  return list(seats.map((seat) => nameOf(seat)));
+}
+
+// The key is one of the vehicle's signals, such as window.rear_left or sunroof.
+function opening(key) {
+  const [kind, ...place] = key.split(".");
+  return place.length ? `${nameOf(kind)} (${nameOf(place.join("."))})` : nameOf(kind);
+}
+
+const PARAMETERS = { seat: nameOf, zone: nameOf, line: nameOf, seats: names, openings: (keys) => list(keys.map(opening)) };
+
+// A reason, note, warning or refusal. One that no catalogue knows is shown in the service's English.
+export function told({ code, parameters, text }) {
+  if (!catalogue.has(code)) return capital(text);
+  const values = Object.entries(parameters).map(([key, value]) => [key, PARAMETERS[key]?.(value) ?? value]);
+  return t(code, Object.fromEntries(values));
 }
