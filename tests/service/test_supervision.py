@@ -59,6 +59,7 @@ def test_a_reload_takes_a_good_layout_and_refuses_a_bad_one(start_service, cabin
     (tmp_path / "state").touch()  # the switches must carry over even where they cannot be saved
     service = start_service(layout=layout, env=manager.env)
     manager.wait_for("READY=1")
+    service.ask("POST", "/v1/reset")  # without a folder, it starts with every seat hidden
     service.ask("PATCH", "/v1/seats/rear_left", {"private": True})
     service.ask("PATCH", "/v1/seats/driver", {"focus": True})
     car = TalkingCar(cabin, conversation(["rear_left"], start_s=0.4), 50)
