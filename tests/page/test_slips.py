@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -88,6 +89,24 @@ def test_a_double_tap_anywhere_exposes_nobody(start_api, tab, history, size, que
     for now in seen:
         for name, (hearers, level) in before.items():
             assert now[name][0] <= hearers and now[name][1] in (level, "confidential")
+
+
+def test_a_fingers_double_tap_on_an_open_seat_leaves_it_private(start_api, open_page):
+    page = open_page(start_api().url, SMALLEST, has_touch=True)
+    box, touch = seat(page, "Rear left").bounding_box(), page.context.new_cdp_session(page)
+    finger, start_s = [{"x": box["x"] + 20, "y": box["y"] + 20}], time.time()
+    for at_s in (0, 0.3):  # by the touches' own clock, however slowly this test runs
+        touch.send(
+            "Input.dispatchTouchEvent",
+            {"type": "touchStart", "touchPoints": finger, "timestamp": start_s + at_s},
+        )
+        touch.send(
+            "Input.dispatchTouchEvent",
+            {"type": "touchEnd", "touchPoints": [], "timestamp": start_s + at_s + 0.05},
+        )
+        expect(seat(page, "Rear left")).to_be_checked()
+    page.wait_for_timeout(300)
+    expect(page.get_by_role("alertdialog")).to_be_hidden()
 
 
 def test_a_tap_moves_no_control(start_api, open_page):

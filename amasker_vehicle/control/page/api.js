@@ -20,7 +20,7 @@ addEventListener("hashchange", () => {
   location.reload();
 });
 
-export const pause = () => new Promise((resume) => setTimeout(resume, RETRY_MS));
+export const pause = (ms = RETRY_MS) => new Promise((resume) => setTimeout(resume, ms));
 export const seatRoute = (name) => `seats/${encodeURIComponent(name)}`;
 export const zoneRoute = (name) => `zones/${encodeURIComponent(name)}`;
 
@@ -42,7 +42,13 @@ export async function get(route, signal) {
 export async function change(method, route, body, mayExpose = []) {
   const query = new URLSearchParams({ deadline_s: performance.now() / 1000 + clockAheadS + DEADLINE_S });
   for (const seat of mayExpose.length ? mayExpose : [""]) query.append("may_expose", seat);
-  return (await request(method, `${route}?${query}`, body)).json();
+  const deadline = pause(1000 * DEADLINE_S);
+  try {
+    return await (await request(method, `${route}?${query}`, body)).json();
+  } catch (error) {
+    if (!error.status) await deadline; // until then, it may yet be made
+    throw error;
+  }
 }
 
 // Calls onCabin at each connection, then onStatus for each status, and onLost whenever they stop.

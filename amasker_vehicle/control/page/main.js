@@ -51,10 +51,10 @@ function summary() {
   return [...parts, status.health.not_playing ? t("Not playing") : ""].filter(Boolean).join(" · ");
 }
 
-// A panel stands beside the cabin where the screen has room for it, and is otherwise in the menu.
-function dock(id, wanted) {
+// A panel stands beside the cabin where the screen has room for its items, and is otherwise in the menu.
+function dock(id, wanted, items = 1) {
   const [panel, room] = [byId(id), getComputedStyle(byId("dock")).getPropertyValue(`--room-for-${id}`)];
-  const home = wanted && room ? byId("dock") : byId("undocked");
+  const home = wanted && items <= Number(room) ? byId("dock") : byId("undocked");
   if (panel.parentElement !== home) home.append(panel);
 }
 
@@ -63,7 +63,7 @@ function show() {
   document.body.toggleAttribute("data-connected", Boolean(status));
   setText(byId("summary"), summary());
   if (!cabin) return;
-  dock("presets", cabin.token_seat === null && !ownSeat && cabin.presets.length <= 6);
+  dock("presets", cabin.token_seat === null && !ownSeat, cabin.presets.length);
   dock("simulation", cabin.simulated);
   showCabin(status, (name) => (mayChange(name) ? null : rights.other_seats));
   showPresets(rights);

@@ -80,8 +80,10 @@ function lapses(seats, shown) {
 
 function warnings(status) {
   const open = Object.values(status.uplinks).filter((uplink) => uplink.open && uplink.problem);
-  const texts = [...status.coded_warnings.map(told), ...open.map(() => t("The line has a fault."))];
-  return [...new Set(texts)].map((text) => ({ kind: "warning", text }));
+  // One with no code is for the installer, and may be long.
+  const words = (each) => (each.code === "other" ? { title: t("Warning"), detail: told(each) } : { text: told(each) });
+  const all = [...status.coded_warnings.map(words), ...open.map(() => ({ text: t("The line has a fault.") }))];
+  return all.map((each) => ({ kind: "warning", ...each }));
 }
 
 function newcomers(seats, shown) {
