@@ -1,17 +1,90 @@
-"""The one way that kernels are compiled."""
+"""The one way that kernels are compiled, cached and called."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
-from typing import TypeVar, cast
+from functools import cache, partial, reduce
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import caching, cgutils, types
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable)
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+_PACKAGES_WITH_KERNELS = ("dsp", "hearing", "separation", "engine")
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk, and release the GIL."""
-    compile_later = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compile_later(function))
+    """Compile on first use, cache on disk, and release the GIL.
+
+    numba's memory management is off, so a kernel that would allocate does not compile. It writes its results
+    into its arguments, and takes its working arrays from `scratch`.
+    """
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _ContentCache(function)
+    return cast(Function, compiled)
+
+
+def bind(compiled: Callable, *arguments: object) -> Callable[..., Any]:
+    """Load a kernel now, for these first arguments. Its others must be annotated as float, int or bool.
+
+    So nothing is compiled in the audio path, and a call does not work out its arguments' types again.
+    """
+    dispatcher = cast(numba.core.dispatcher.Dispatcher, compiled)
+    later = list(inspect.signature(dispatcher.py_func).parameters.values())[len(arguments) :]
+    examples = (*arguments, *({float: 0.0, int: 0, bool: False}[each.annotation] for each in later))
+    return partial(dispatcher.compile(tuple(map(numba.typeof, examples))), *arguments)
+
+
+@intrinsic
+def _zeros_on_stack(_: object, shape: types.BaseTuple, dtype: types.NumberClass) -> tuple:
+    kind = types.Array(dtype.instance_type, len(shape), "C")
+
+    def generate(context: Any, builder: Any, _: object, arguments: list) -> object:
+        sizes = cgutils.unpack_tuple(builder, arguments[0])
+        item = context.get_data_type(kind.dtype)
+        strides = [context.get_constant(types.intp, context.get_abi_sizeof(item))]
+        for size in reversed(sizes):
+            strides.insert(0, builder.mul(strides[0], size))
+        data = builder.alloca(item, reduce(builder.mul, sizes))
+        data.align = 64
+        cgutils.memset(builder, data, strides[0], 0)
+        array = context.make_array(kind)(context, builder)
+        context.populate_array(
+            array, data=data, shape=sizes, strides=strides[1:], itemsize=strides[-1], meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.UniTuple(types.intp, len(shape)), dtype), generate
+
+
+# `scratch(shape, dtype)` gives zeros that last until the kernel returns. Take them outside its loops.
+scratch = cast(Callable[[tuple[int, ...], type], np.ndarray], _zeros_on_stack)
+
+
+class _ContentCache(caching.FunctionCache):
+    """numba watches only a kernel's own file, though it compiles in kernels and constants from others."""
+
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp(), _content_digest()
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+
+
+@cache
+def _content_digest() -> bytes:
+    here = Path(__file__)
+    paths = sorted(path for name in _PACKAGES_WITH_KERNELS for path in (here.parent / name).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in (here, *paths))).digest()

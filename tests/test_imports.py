@@ -20,8 +20,17 @@ LAYERS = [
     {"separation"},
     {"calibration.model"},
     {"hearing"},
-    {"layout"},
+    {"dsp", "layout"},
     {"errors", "files", "jit", "job", "resources", "sound_files"},
+]
+# The same inside the engine. So its five folders of stages meet only in the state.
+ENGINE_LAYERS = [
+    {"engine"},
+    {"capture", "talkers", "plan", "render", "monitor"},
+    {"stage", "snapshot", "status"},
+    {"state", "cabin_model", "verdict"},
+    {"audience", "report"},
+    {"controls", "reasons", "margins", "timing"},
 ]
 DEPTHS = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 HEAVY = {"numpy", "scipy", "numba", "onnxruntime", "pyroomacoustics", "cantools"}
@@ -53,6 +62,14 @@ def test_imports_point_one_way():
         if part_of(module) != part_of(name) and DEPTHS[part_of(module)] >= DEPTHS[part_of(name)]
     ]
     assert not upward, "\n".join(upward)
+
+
+def test_imports_point_one_way_inside_the_engine():
+    depths = {part: depth for depth, parts in enumerate(ENGINE_LAYERS) for part in parts}
+    inner = [pair for pair in imports() if all(name.startswith(f"{PACKAGE}.engine.") for name in pair)]
+    parts = {(module.split(".")[2], name.split(".")[2]) for module, name in inner}
+    assert ("engine", "render") in parts
+    assert {(one, other) for one, other in parts if one != other and depths[one] >= depths[other]} == set()
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..engine.controls import Controls
-from ..engine.status import MediaReport, Report
+from ..engine.report import MediaReport, Report
 from ..layout import ports
 from ..layout.model import Layout
 from .messages import MediaStatus, SeatChange, UplinkStatus
@@ -53,7 +53,7 @@ def media_statuses(
     statuses = {}
     for media in layout.media:
         now = report.media.get(media.name, MediaReport()) if report else MediaReport()
-        problem = problems.get(f"media.{media.name}") or now.problem
+        problem = problems.get(f"media.{media.name}") or (now.problem.text if now.problem else None)
         statuses[media.name] = MediaStatus(
             media.kind, media.role, media.seats, now.playing, now.ducked_at, problem
         )
@@ -61,11 +61,11 @@ def media_statuses(
 
 
 def uplink_statuses(
-    layout: Layout, controls: Controls, problems: Mapping[str, str]
+    layout: Layout, controls: Controls, report: Report | None, problems: Mapping[str, str]
 ) -> dict[str, UplinkStatus]:
-    statuses = {}
+    statuses, shut = {}, report.uplink_problem.text if report and report.uplink_problem else None
     for line in ports.uplinks(layout):
         seats = holders(controls, line)
         problem = problems.get(line) or (problems.get(ports.FAR_END) if line == "call" else None)
-        statuses[line] = UplinkStatus(bool(seats), seats, problem)
+        statuses[line] = UplinkStatus(bool(seats), seats, problem or (shut if seats else None))
     return statuses

@@ -7,6 +7,10 @@ from functools import cached_property
 from ..layout.model import Audio
 
 STEP_S = 0.032
+FADE_S = 0.012  # of a switch
+NOISE_MEMORY_S = 3.0
+CHECK_S = 0.5  # of sound, for a check of the loop
+LONGEST_JUMP_S = 0.3  # of the loop's delay
 
 
 @dataclass(frozen=True)

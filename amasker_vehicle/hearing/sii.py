@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..dsp.samples import smallest
+from ..jit import kernel, scratch
 from .bands import BANDS, CENTRES_HZ
 from .levels import REFERENCE_PA
 
@@ -28,8 +29,8 @@ def index_from_levels(
     speech_db: np.ndarray, noise_db: np.ndarray, threshold_db: np.ndarray, discount_loud_speech: bool
 ) -> float:
     """The index for spectrum levels in dB SPL and a hearing threshold in dB HL."""
-    spread = np.zeros(BANDS)
-    index, negligible_db = 0.0, noise_db.min() - 30
+    spread = scratch((BANDS,), np.float64)
+    index, negligible_db = 0.0, smallest(noise_db) - 30
     for band in range(BANDS):
         masker_db = max(noise_db[band], speech_db[band] - 24)
         slope_db = 0.6 * (masker_db + _BANDWIDTH_DB[band]) - 80
@@ -53,7 +54,8 @@ def sii(speech_density: np.ndarray, noise_density: np.ndarray) -> float:
 
     The standard's discount for very loud speech is left out: shouting must not count as privacy.
     """
-    speech_db, noise_db, threshold_db = np.zeros(BANDS), np.zeros(BANDS), np.zeros(BANDS)
+    levels_db = scratch((3, BANDS), np.float64)
+    speech_db, noise_db, threshold_db = levels_db[0], levels_db[1], levels_db[2]
     for band in range(BANDS):
         speech_db[band] = np.log(speech_density[band] / REFERENCE_PA**2 + 1e-12) / _NEPERS
         noise_db[band] = np.log(noise_density[band] / REFERENCE_PA**2 + 1e-12) / _NEPERS

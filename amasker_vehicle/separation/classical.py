@@ -7,7 +7,7 @@ from .cues import CUES
 from .estimate import Estimate
 from .frames import BAND_SUMS, BINS, HOP, RUMBLE_BINS, SILENCE, powers
 from .geometry import Geometry
-from .noise_floor import NoiseFloor
+from .noise_floor import NoiseFloor, follow_noise
 
 NOISE_OVER_FLOOR = 4.0  # the floor follows the noise's dips, not its mean
 RIVAL_RATIO = 0.6  # of a seat's level to the loudest seat's, at which it is as likely to talk as not
@@ -21,12 +21,12 @@ class ClassicalMasks:
         self._binary = settings.mask == "binary"
         self._floor = np.float32(10 ** (settings.floor_db / 20))
         self._step = np.float32(1 / (1 + settings.smoothing_ms / 1000 * rate_hz / HOP))
-        self._noise = NoiseFloor((geometry.seats, BINS))
+        self._noise = NoiseFloor.of((geometry.seats, BINS))
         self._masks = np.zeros((geometry.seats, BINS), np.float32)
 
     def estimate(self, spectrum: np.ndarray, outsiders: np.ndarray, voiceprints: np.ndarray) -> Estimate:
         own = spectrum[self._references]
-        heard = powers(own)
+        heard = powers(own).copy()
         present = self._presence(heard)
         odds = self._cue.odds(spectrum, present > 0.7)
         masks = present * odds / (1 + odds)  # a sigmoid of the cue in decibels
@@ -37,12 +37,13 @@ class ClassicalMasks:
         claimed = np.minimum(
             outsiders.astype(np.float32) @ (self._masks - self._floor).clip(0), 1 - self._masks
         )
-        return Estimate(heard, self._masks, self._masks * own, (claimed * heard) @ BAND_SUMS)
+        masks = self._masks.astype(np.float32)
+        return Estimate(heard, masks, masks * own, (claimed * heard) @ BAND_SUMS)
 
     def _presence(self, heard: np.ndarray) -> np.ndarray:
         """A close pair tells little at low frequencies, so alone it would give a silent seat both the
         road and its neighbour. Levels rule those out."""
-        self._noise.update(heard)
+        follow_noise(self._noise, heard)
         speech = np.maximum(heard - np.float32(NOISE_OVER_FLOOR) * self._noise.floor, 0)
         levels = self._noise.smoothed[:, RUMBLE_BINS:].sum(1, keepdims=True)
         odds = (levels / levels.max() / np.float32(RIVAL_RATIO)) ** 6

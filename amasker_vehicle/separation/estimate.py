@@ -4,8 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..job import Job as Job
-from .frames import RUMBLE_BINS, SILENCE
+from ..jit import kernel
+from .frames import BINS, RUMBLE_BINS, SILENCE
 
 
 class Estimate(NamedTuple):
@@ -18,8 +18,19 @@ class Estimate(NamedTuple):
 
     def speech_shares(self) -> np.ndarray:
         """For each seat, the share of the sound above the rumble that is its own speech."""
-        heard = self.powers[:, RUMBLE_BINS:]
-        return np.vecdot(self.masks[:, RUMBLE_BINS:], heard) / (heard.sum(1) + SILENCE)
+        shares = np.empty(len(self.masks))
+        _speech_shares(self.masks, self.powers, shares)
+        return shares
+
+
+@kernel
+def _speech_shares(masks: np.ndarray, powers: np.ndarray, shares: np.ndarray) -> None:
+    for seat in range(len(masks)):
+        own, total = np.float32(0), SILENCE
+        for k in range(RUMBLE_BINS, BINS):
+            own += masks[seat, k] * powers[seat, k]
+            total += powers[seat, k]
+        shares[seat] = own / total
 
 
 class MaskMethod(Protocol):

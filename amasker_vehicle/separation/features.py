@@ -1,150 +1,161 @@
 """The network's input. Each feature is the logarithm of a ratio between one seat and the rest, so none
 depends on the level, or on the number and order of seats and microphones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..jit import kernel
-from . import hermitian
+from ..dsp import hermitian
+from ..dsp.fft import as_parts, split
+from ..dsp.samples import copy
+from ..jit import kernel, scratch
 from .frames import BAND_EDGES, BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
 from .geometry import Geometry
-from .noise_floor import NoiseFloor
-from .tracker import Tracker
+from .noise_floor import NoiseFloor, follow_noise
+from .tracker import Tracker, listen
 
 FEATURES = 18
+_FULL_EVIDENCE = (15 * np.diff(BAND_EDGES)).astype(np.float32)
 
 # The powers that are summed into bands, for each seat.
 _POWERS = 8
 _HEARD, _PAIR, _CANCELLED, _AIMED, _OWNED, _NOISE, _BEAM, _BEAM_REST = range(_POWERS)
 
 
-class Features:
-    def __init__(self, geometry: Geometry) -> None:
-        self.tracker = Tracker(geometry)
-        self._geometry = geometry
-        self._alignment = hermitian.split(geometry.pair_alignment())
-        self._steering = hermitian.split(geometry.steering)
-        self._noise = NoiseFloor((geometry.seats, BANDS))
-        self._smoothed = np.full((3, geometry.seats, BANDS), SILENCE)
-        self._level = np.full(1, SILENCE)
-        self._paired = geometry.references != geometry.partners
+class Features(NamedTuple):
+    tracker: Tracker
+    partners: np.ndarray  # seat: the other microphone of its pair, or else its own
+    alignment: np.ndarray  # seat, and parts
+    steering: np.ndarray  # seat, and a vector
+    noise: NoiseFloor
+    smoothed: np.ndarray  # fast power, slow power or owned share; seat, band
+    level: np.ndarray  # one power
+    # Of the last frame:
+    beams: np.ndarray  # seat, and parts
+    ratios: np.ndarray  # seat, band, feature
 
-    def extract(self, spectrum: np.ndarray, outsiders: np.ndarray) -> np.ndarray:
-        """(seat, band, feature) for a (microphone, bin) frame. Give its masks to `tracker.learn` next."""
-        parts = hermitian.split(spectrum)
-        shares, beams = self.tracker.listen(parts)
-        references, partners = self._geometry.references, self._geometry.partners
-        powers = _powers(parts, references, partners, self._alignment, self._steering, shares, beams)
-        bands = band_sums(powers.reshape(-1, BINS)).reshape(_POWERS, -1, BANDS)
-        self.beams, self.powers, self.band_powers = beams, powers[_HEARD], bands[_HEARD]
-        self._noise.update(bands[_HEARD])
-        evidence = band_sums(self.tracker.evidence_frames)
-        ratios = _ratios(
-            bands, self._noise.floor, self._smoothed, self._level, evidence, self._paired, outsiders
+    @classmethod
+    def of(cls, geometry: Geometry) -> "Features":
+        seats = geometry.seats
+        return cls(
+            Tracker.of(geometry),
+            geometry.partners,
+            as_parts(geometry.pair_alignment()),
+            as_parts(geometry.steering),
+            NoiseFloor.of((seats, BANDS)),
+            np.full((3, seats, BANDS), SILENCE),
+            np.full(1, SILENCE),
+            np.zeros((seats, 2, BINS), np.float32),
+            np.ones((seats, BANDS, FEATURES), np.float32),
         )
-        return np.log(ratios) * np.float32(0.4)
+
+
+def as_input(ratios: np.ndarray, values: np.ndarray) -> None:
+    np.log(ratios, out=values)  # numpy's is vectorised, and a kernel's is not
+    values *= np.float32(0.4)
 
 
 @kernel
-def _powers(
-    parts: np.ndarray,
-    references: np.ndarray,
-    partners: np.ndarray,
-    alignment: np.ndarray,
-    steering: np.ndarray,
-    shares: np.ndarray,
-    beams: np.ndarray,
-) -> np.ndarray:
-    powers = np.empty((_POWERS, len(references), BINS), np.float32)
-    for seat in range(len(references)):
-        own, partner = parts[references[seat]], parts[partners[seat]]
-        cancelled = own.copy()
-        hermitian.add_product(cancelled, alignment[seat], partner, -1.0, False)
-        aimed = np.zeros_like(own)
-        for microphone in range(len(parts)):
-            hermitian.add_product(aimed, steering[seat, microphone], parts[microphone], 1.0, True)
-        beam = beams[seat]
-        for f in range(BINS):
-            heard = own[0, f] ** 2 + own[1, f] ** 2
-            powers[_HEARD, seat, f] = heard
-            powers[_PAIR, seat, f] = heard + partner[0, f] ** 2 + partner[1, f] ** 2
-            powers[_CANCELLED, seat, f] = cancelled[0, f] ** 2 + cancelled[1, f] ** 2
-            powers[_AIMED, seat, f] = aimed[0, f] ** 2 + aimed[1, f] ** 2
-            powers[_OWNED, seat, f] = heard * shares[seat, f]
-            powers[_NOISE, seat, f] = heard * shares[-1, f]
-            powers[_BEAM, seat, f] = beam[0, f] ** 2 + beam[1, f] ** 2
-            powers[_BEAM_REST, seat, f] = (own[0, f] - beam[0, f]) ** 2 + (own[1, f] - beam[1, f]) ** 2
-    return powers
+def extract(features: Features, spectrum: np.ndarray, outsiders: np.ndarray) -> None:
+    """For a (microphone, bin) frame. Give its masks to the tracker next."""
+    seats = len(outsiders)
+    parts, shares = scratch((len(spectrum), 2, BINS), np.float32), scratch((seats + 1, BINS), np.float32)
+    split(spectrum, parts)
+    listen(features.tracker, parts, shares, features.beams)
+    bands, powers = scratch((seats, _POWERS, BANDS), np.float32), scratch((_POWERS, BINS), np.float32)
+    heard = scratch((seats, BANDS), np.float32)
+    for seat in range(seats):
+        _powers(features, seat, parts, shares, powers)
+        band_sums(powers, bands[seat])
+        copy(bands[seat, _HEARD], heard[seat])
+    follow_noise(features.noise, heard)
+    _ratios(features, bands, outsiders)
 
 
 @kernel
-def _loudest_other(powers: np.ndarray, seat: int) -> np.ndarray:
-    loudest = np.zeros(BANDS, np.float32)
-    for other in range(len(powers)):
-        if other != seat:
-            for band in range(BANDS):
-                loudest[band] = max(loudest[band], powers[other, band])
-    return loudest
+def _powers(features: Features, seat: int, parts: np.ndarray, shares: np.ndarray, powers: np.ndarray) -> None:
+    own, partner = parts[features.tracker.references[seat]], parts[features.partners[seat]]
+    aligned, aimed = scratch((2, BINS), np.float32), scratch((2, BINS), np.float32)
+    hermitian.add_product(aligned, features.alignment[seat], partner, 1.0)
+    hermitian.inner_product(features.steering[seat], parts, aimed)
+    beam, owned, noise = features.beams[seat], shares[seat], shares[-1]
+    for k in range(BINS):
+        heard = own[0, k] ** 2 + own[1, k] ** 2
+        powers[_HEARD, k], powers[_PAIR, k] = heard, heard + partner[0, k] ** 2 + partner[1, k] ** 2
+        powers[_OWNED, k], powers[_NOISE, k] = heard * owned[k], heard * noise[k]
+    for k in range(BINS):
+        powers[_CANCELLED, k] = (own[0, k] - aligned[0, k]) ** 2 + (own[1, k] - aligned[1, k]) ** 2
+        powers[_AIMED, k] = aimed[0, k] ** 2 + aimed[1, k] ** 2
+    for k in range(BINS):
+        powers[_BEAM, k] = beam[0, k] ** 2 + beam[1, k] ** 2
+        powers[_BEAM_REST, k] = (own[0, k] - beam[0, k]) ** 2 + (own[1, k] - beam[1, k]) ** 2
 
 
 @kernel
-def _odds(share: float) -> float:
-    return (share + 1e-3) / (1.001 - min(share, 1.0))
+def _odds(share: np.float32) -> np.float32:
+    return (share + np.float32(1e-3)) / (np.float32(1.001) - np.minimum(share, np.float32(1)))
 
 
 @kernel
-def _ratios(
-    bands: np.ndarray,
-    floor: np.ndarray,
-    smoothed: np.ndarray,
-    level: np.ndarray,
-    evidence: np.ndarray,
-    paired: np.ndarray,
-    outsiders: np.ndarray,
-) -> np.ndarray:
-    heard, pair, aimed, beam = bands[_HEARD], bands[_PAIR], bands[_AIMED], bands[_BEAM]
-    fast, slow, lately_owned = smoothed[0], smoothed[1], smoothed[2]
-    ratios = np.empty((len(heard), BANDS, FEATURES), np.float32)
-    owned, all_round, now = heard.copy(), np.zeros(BANDS, np.float32), 0.0
-    for seat in range(len(heard)):
+def _ratios(features: Features, bands: np.ndarray, outsiders: np.ndarray) -> None:
+    seats, level, floor = len(bands), features.level, features.noise.floor
+    fast, slow, lately_owned = features.smoothed[0], features.smoothed[1], features.smoothed[2]
+    by_seat, all_round = scratch((3, seats, BANDS), np.float32), scratch((BANDS,), np.float32)
+    owned, onset, evidence, now = by_seat[0], by_seat[1], by_seat[2], 0.0
+    band_sums(features.tracker.evidence_frames[:seats], evidence)
+    for seat in range(seats):
+        heard, pair = bands[seat, _HEARD], bands[seat, _PAIR]
         for band in range(BANDS):
-            ratios[seat, band, 2] = pair[seat, band] / fast[seat, band]
-            owned[seat, band] = bands[_OWNED, seat, band] / heard[seat, band]
-            fast[seat, band] += 0.3 * (pair[seat, band] - fast[seat, band])
-            slow[seat, band] += 0.05 * (pair[seat, band] - slow[seat, band])
-            lately_owned[seat, band] += 0.2 * (owned[seat, band] + SILENCE - lately_owned[seat, band])
-            all_round[band] += pair[seat, band] / len(heard)
-            if band >= RUMBLE_BINS:
-                now += heard[seat, band] / (len(heard) * (BANDS - RUMBLE_BINS))
+            onset[seat, band] = pair[band] / fast[seat, band]
+            owned[seat, band] = bands[seat, _OWNED, band] / heard[band]
+            all_round[band] += pair[band] / np.float32(seats)
+        for band in range(BANDS):
+            fast[seat, band] += np.float32(0.3) * (pair[band] - fast[seat, band])
+            slow[seat, band] += np.float32(0.05) * (pair[band] - slow[seat, band])
+            lately_owned[seat, band] += np.float32(0.2) * (
+                owned[seat, band] + SILENCE - lately_owned[seat, band]
+            )
+        for band in range(RUMBLE_BINS, BANDS):
+            now += heard[band] / (seats * (BANDS - RUMBLE_BINS))
     level[0] = max(level[0] + 0.01 * (now - level[0]), 0.05 * now)
 
-    for seat in range(len(heard)):
-        rival, rival_aimed = _loudest_other(pair, seat), _loudest_other(aimed, seat)
-        rival_fast, rival_slow = _loudest_other(fast, seat), _loudest_other(slow, seat)
+    rivals, rows = scratch((6, BANDS), np.float32), scratch((FEATURES, BANDS), np.float32)
+    rival, rival_aimed, rival_fast, rival_slow = rivals[0], rivals[1], rivals[2], rivals[3]
+    outside_owned, outside_beams, eight = rivals[4], rivals[5], np.float32(8)
+    for seat in range(seats):
+        rivals.fill(0)
+        for other in range(seats):
+            outside = np.float32(outsiders[seat, other])
+            for band in range(0 if other == seat else BANDS):
+                rival[band] = max(rival[band], bands[other, _PAIR, band])
+                rival_aimed[band] = max(rival_aimed[band], bands[other, _AIMED, band])
+                rival_fast[band] = max(rival_fast[band], fast[other, band])
+                rival_slow[band] = max(rival_slow[band], slow[other, band])
+                outside_owned[band] += outside * owned[other, band]
+                outside_beams[band] += outside * bands[other, _BEAM, band]
+        own, paired = bands[seat], features.partners[seat] != features.tracker.references[seat]
         for band in range(BANDS):
-            power = heard[seat, band]
-            outside_owned = outside_beams = 0.0
-            for other in range(len(heard)):
-                outside_owned += outsiders[seat, other] * owned[other, band]
-                outside_beams += outsiders[seat, other] * beam[other, band]
-            below, above = max(band - 1, 0), min(band + 1, BANDS - 1)
-            row = ratios[seat, band]
-            row[0] = power / floor[seat, band] / 8
-            row[1] = 10 * power / level[0]
-            row[3] = pair[seat, band] / rival[band]
-            row[4] = (fast[seat, band] / rival_fast[band]) ** 2
-            row[5] = (slow[seat, band] / rival_slow[band]) ** 2
-            row[6] = 8 * bands[_CANCELLED, seat, band] / power if paired[seat] else 1.0
-            row[7] = aimed[seat, band] / all_round[band]
-            row[8] = aimed[seat, band] / rival_aimed[band]
-            row[9] = _odds(owned[seat, band])
-            row[10] = _odds(bands[_NOISE, seat, band] / power)
-            row[11] = _odds(lately_owned[seat, band])
-            row[12] = _odds((owned[seat, below] + owned[seat, above]) / 2)
-            row[13] = 8 * beam[seat, band] / power
-            row[14] = bands[_BEAM_REST, seat, band] / power
-            row[15] = evidence[seat, band] / (15 * (BAND_EDGES[band + 1] - BAND_EDGES[band]))
-            row[16] = _odds(outside_owned)
-            row[17] = 8 * outside_beams / power
+            power = own[_HEARD, band]
+            rows[0, band] = power / floor[seat, band] / eight
+            rows[1, band] = np.float32(10) * power / level[0]
+            rows[2, band] = onset[seat, band]
+            rows[3, band] = own[_PAIR, band] / rival[band]
+            rows[4, band] = (fast[seat, band] / rival_fast[band]) ** 2
+            rows[5, band] = (slow[seat, band] / rival_slow[band]) ** 2
+            rows[6, band] = eight * own[_CANCELLED, band] / power if paired else np.float32(1)
+            rows[7, band] = own[_AIMED, band] / all_round[band]
+            rows[8, band] = own[_AIMED, band] / rival_aimed[band]
+            rows[9, band] = _odds(owned[seat, band])
+            rows[10, band] = _odds(own[_NOISE, band] / power)
+            rows[11, band] = _odds(lately_owned[seat, band])
+            rows[13, band] = eight * own[_BEAM, band] / power
+            rows[14, band] = own[_BEAM_REST, band] / power
+            rows[15, band] = evidence[seat, band] / _FULL_EVIDENCE[band]
+            rows[16, band] = _odds(outside_owned[band])
+            rows[17, band] = eight * outside_beams[band] / power
+        for band in range(BANDS):
+            neighbours = owned[seat, max(band - 1, 0)] + owned[seat, min(band + 1, BANDS - 1)]
+            rows[12, band] = _odds(neighbours / np.float32(2))
             for feature in range(FEATURES):
-                row[feature] = min(max(row[feature], np.float32(1e-4)), np.float32(1e4))
-    return ratios
+                ratio = min(max(rows[feature, band], np.float32(1e-4)), np.float32(1e4))
+                features.ratios[seat, band, feature] = ratio

@@ -1,7 +1,6 @@
 """The frames and bands in which masks are estimated. They are counted in samples and bins at any rate."""
 
 import numpy as np
-from scipy import fft
 
 from ..hearing.bands import overlap_hz
 from ..jit import kernel
@@ -42,13 +41,15 @@ ANALYSIS = (WINDOW * np.sqrt(2 / (FRAME * (WINDOW**2).sum()))).astype(np.float32
 SYNTHESIS = ANALYSIS / np.tile((ANALYSIS**2).reshape(-1, HOP).sum(0), FRAME // HOP)
 
 # One bin a band up to 1 kHz, where harmonics matter most, and a constant ratio above.
-BAND_EDGES = np.r_[0:32, np.geomspace(32, BINS, BANDS - 31).round()].astype(np.intp)
+SINGLE_BINS = 32
+BAND_EDGES = np.r_[:SINGLE_BINS, np.geomspace(SINGLE_BINS, BINS, BANDS - SINGLE_BINS + 1).round()].astype(int)
+_EDGES = BAND_EDGES.astype(np.uint64)  # an index that cannot be negative needs no test
 BAND_OF_BIN = np.repeat(np.arange(BANDS), np.diff(BAND_EDGES))
 BAND_SUMS = np.eye(BANDS, dtype=np.float32)[BAND_OF_BIN]
 
 
 def spectra(frames: np.ndarray) -> np.ndarray:
-    return fft.rfft(frames * ANALYSIS)
+    return np.fft.rfft(frames * ANALYSIS)
 
 
 def all_spectra(sound: np.ndarray) -> np.ndarray:
@@ -68,35 +69,13 @@ def bark_sums(rate_hz: float) -> np.ndarray:
 
 
 @kernel
-def band_sums(powers: np.ndarray) -> np.ndarray:
+def band_sums(powers: np.ndarray, sums: np.ndarray) -> None:
     """(row, band) from (row, bin). No band is quite silent."""
-    sums = np.empty((len(powers), BANDS), np.float32)
-    for band in range(BANDS):
-        for row in range(len(powers)):
-            sums[row, band] = SILENCE
-        for k in range(BAND_EDGES[band], BAND_EDGES[band + 1]):
-            for row in range(len(powers)):
-                sums[row, band] += powers[row, k]
-    return sums
-
-
-@kernel
-def as_sound(sample: np.float32) -> np.float32:
-    """A sample that cannot be sound becomes 0, so no state is poisoned."""
-    return sample if np.float32(1e-15) < abs(sample) < np.float32(1e6) else np.float32(0)
-
-
-@kernel
-def shift_in(history: np.ndarray, newest: np.ndarray) -> None:
-    """Append (channel, sample) sound."""
-    samples = newest.shape[1]
-    kept = history.shape[1] - samples
-    spare = np.empty(kept, np.float32)  # a copy within one array would not vectorise
-    for channel in range(len(history)):
-        row, later, end = history[channel], history[channel, samples:], history[channel, kept:]
-        for index in range(kept):
-            spare[index] = later[index]
-        for index in range(kept):
-            row[index] = spare[index]
-        for index in range(samples):
-            end[index] = as_sound(newest[channel, index])
+    for row in range(len(powers)):
+        for band in range(SINGLE_BINS):
+            sums[row, band] = powers[row, band] + SILENCE
+        for band in range(SINGLE_BINS, BANDS):
+            total = SILENCE
+            for k in range(_EDGES[band], _EDGES[band + 1]):
+                total += powers[row, k]
+            sums[row, band] = total

@@ -4,7 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import onnxruntime
+from onnxruntime import OrtValue
 
 from ..errors import InputError
 from ..resources import resource
@@ -18,6 +20,33 @@ Session: TypeAlias = onnxruntime.InferenceSession
 class Models(NamedTuple):
     separator: Session
     voiceprint: Session
+
+
+class Stream:
+    """A recurrent model, one step at a time, on arrays that are bound once. That halves the cost of a call.
+
+    The model's further inputs and outputs pair up as its memory, for a batch as long as the first input.
+    """
+
+    def __init__(self, session: Session, inputs: list[np.ndarray], output: np.ndarray) -> None:
+        ports, batch = session.get_inputs(), len(inputs[0])
+        shapes = [(batch, *port.shape[1:]) for port in ports[len(inputs) :]]
+        memories = [[np.zeros(shape, np.float32) for shape in shapes] for _ in range(2)]
+        self._session, self._arrays = session, (inputs, output, memories)  # a binding keeps none alive
+        self._bindings = [session.io_binding(), session.io_binding()]  # each feeds the other
+        for binding, read, written in zip(self._bindings, memories, memories[::-1], strict=True):
+            for port, array in zip(ports, [*inputs, *read], strict=True):
+                binding.bind_ortvalue_input(port.name, OrtValue.ortvalue_from_numpy(array))
+            for port, array in zip(session.get_outputs(), [output, *written], strict=True):
+                binding.bind_ortvalue_output(port.name, OrtValue.ortvalue_from_numpy(array))
+        for _ in range(4):  # the first calls plan the memory, and take many times as long
+            self.run()
+        for array in (*memories[0], *memories[1]):
+            array.fill(0)
+
+    def run(self) -> None:
+        self._bindings.reverse()
+        self._session.run_with_iobinding(self._bindings[0])
 
 
 def load_models(folder: Path | None = None) -> Models:

@@ -2,67 +2,67 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..dsp.fft import power
+from ..jit import kernel, scratch
 from .estimate import Estimate
-from .features import Features
-from .frames import BAND_EDGES, BANDS, SILENCE
+from .features import Features, as_input, extract
+from .frames import BAND_OF_BIN, BANDS, BINS, SILENCE, band_sums
 from .geometry import Geometry
-from .models import Session
+from .models import VOICEPRINT_SIZE, Session, Stream
+from .tracker import learn
 
 
 class NetworkMasks:
     def __init__(self, geometry: Geometry, session: Session) -> None:
-        self.features = Features(geometry)
-        self._references = geometry.references
-        self._session = session
-        state_size = next(port.shape[1] for port in session.get_inputs() if port.name == "state")
-        self._state = np.zeros((geometry.seats, state_size), np.float32)
+        self.features = Features.of(geometry)
+        self.inputs = np.zeros_like(self.features.ratios)
+        self._voiceprints = np.zeros((geometry.seats, VOICEPRINT_SIZE), np.float32)
+        self._shares = np.zeros((geometry.seats, BANDS, 4), np.float32)
+        self._network = Stream(session, [self.inputs, self._voiceprints], self._shares)
+        self._frames = 0
 
     def estimate(self, spectrum: np.ndarray, outsiders: np.ndarray, voiceprints: np.ndarray) -> Estimate:
-        features = self.features
-        self.inputs = features.extract(spectrum, outsiders)
-        feed = {"features": self.inputs, "voiceprint": voiceprints, "state": self._state}
-        shares, self._state = self._session.run(None, feed)
-        masks, targets = (
-            np.empty(features.powers.shape, np.float32),
-            np.empty(features.powers.shape, np.complex64),
+        features, shape = self.features, (len(outsiders), BINS)
+        extract(features, spectrum, outsiders)
+        as_input(features.ratios, self.inputs)
+        self._voiceprints[:] = voiceprints
+        self._network.run()
+        estimate = Estimate(
+            np.empty(shape, np.float32),
+            np.empty(shape, np.float32),
+            np.empty(shape, np.complex64),
+            np.empty((len(outsiders), BANDS), np.float32),
         )
-        interference = np.empty_like(features.band_powers)
-        _spread(
-            shares,
-            features.band_powers,
-            outsiders,
-            spectrum,
-            self._references,
-            features.beams,
-            masks,
-            targets,
-            interference,
-        )
-        features.tracker.learn(masks)
-        return Estimate(features.powers, masks, targets, interference)
+        _spread(self._shares, outsiders, spectrum, features.tracker.references, features.beams, estimate)
+        self._frames += 1
+        learn(features.tracker, estimate.masks, self._frames)
+        return estimate
 
 
 @kernel
 def _spread(
     shares: np.ndarray,
-    band_powers: np.ndarray,
     outsiders: np.ndarray,
     spectrum: np.ndarray,
     references: np.ndarray,
     beams: np.ndarray,
-    masks: np.ndarray,
-    targets: np.ndarray,
-    interference: np.ndarray,
+    estimate: Estimate,
 ) -> None:
     """A band's shares are its mask, the gains on the microphone and the beam, and other zones' part."""
+    band_powers = scratch((len(shares), BANDS), np.float32)
     for seat in range(len(shares)):
+        for k in range(BINS):
+            estimate.powers[seat, k] = power(spectrum[references[seat], k])
+    band_sums(estimate.powers, band_powers)
+    for seat in range(len(shares)):
+        own, beam, any_outside = spectrum[references[seat]], beams[seat], outsiders[seat].any()
         for band in range(BANDS):
-            sounding = np.float32(band_powers[seat, band] > 2 * SILENCE)
-            mask, on_microphone = sounding * shares[seat, band, 0], sounding * shares[seat, band, 1]
-            on_beam, others = sounding * shares[seat, band, 2], sounding * shares[seat, band, 3]
-            interference[seat, band] = others * band_powers[seat, band] * outsiders[seat].any()
-            for k in range(BAND_EDGES[band], BAND_EDGES[band + 1]):
-                beam = complex(beams[seat, 0, k], beams[seat, 1, k])
-                masks[seat, k] = mask
-                targets[seat, k] = on_microphone * spectrum[references[seat], k] + on_beam * beam
+            if band_powers[seat, band] <= 2 * SILENCE:
+                shares[seat, band].fill(0)
+            estimate.interference[seat, band] = shares[seat, band, 3] * band_powers[seat, band] * any_outside
+        for k in range(BINS):
+            share = shares[seat, BAND_OF_BIN[k]]
+            estimate.masks[seat, k] = share[0]
+            estimate.targets[seat, k] = complex(
+                share[1] * own[k].real + share[2] * beam[0, k], share[1] * own[k].imag + share[2] * beam[1, k]
+            )

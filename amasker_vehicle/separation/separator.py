@@ -4,11 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..dsp.fir import Fir, filter_block
+from ..dsp.ring import Ring, spectra_of, write
+from ..jit import bind, kernel, scratch
+from ..job import Job
 from ..layout.model import Layout
 from . import post_filter, spatial_filter
 from .classical import ClassicalMasks
-from .estimate import Estimate, Job, MaskMethod
-from .frames import FRAME, HOP, bark_sums, shift_in, spectra
+from .estimate import Estimate, MaskMethod
+from .frames import ANALYSIS, BINS, FRAME, HOP, bark_sums
 from .geometry import Geometry
 from .models import Models, load_models
 from .network import NetworkMasks
@@ -36,17 +40,21 @@ class Separator:
             self._method, embedder = ClassicalMasks(layout, geometry, rate_hz), None
         self.references = geometry.references  # for each seat, the microphone whose sound it estimates
         self.frequencies_hz = np.fft.rfftfreq(FRAME, 1 / rate_hz)
-        self.spatial, self.post = SpatialFilter(geometry), PostFilter(geometry.seats)
+        self._history = Ring.of(geometry.microphones, spatial_filter.HISTORY)
+        self._spectrum = np.zeros((geometry.microphones, BINS), np.complex64)
+        self._take_spectrum = bind(spectra_of, self._history, FRAME, ANALYSIS, self._spectrum)
+        self.spatial, self.post = SpatialFilter(geometry, self._history), PostFilter(geometry.seats)
         self.voiceprints = Voiceprints(geometry.seats, embedder)
         self.frames = 0  # how many have been analysed: `estimate` is new when this has grown
         self.estimate: Estimate
         self._bark_sums = bark_sums(rate_hz)
-        self._history = np.zeros((geometry.microphones, spatial_filter.HISTORY), np.float32)
         self._filled = 0
         self._jobs: list[Job] = []
         self.set_zones([seat.zone for seat in layout.seats])
         self._audio = True
-        self.process(self._history[:, :HOP].copy())  # so that no later block waits for numba
+        self.process(
+            np.zeros((geometry.microphones, HOP), np.float32)
+        )  # so that no later block waits for numba
         self.frames = 0
 
     def set_zones(self, zones: Sequence[str]) -> None:
@@ -65,10 +73,7 @@ class Separator:
         the speech is zero, and only the masks and the voice scores are kept up.
         """
         for result in results:
-            if isinstance(result, Design):
-                self.spatial.adopt(result)
-            elif isinstance(result, Clip | Matches):
-                self.voiceprints.adopt(result)
+            self.adopt(result)
         if not audio:
             self.rest()
         self._audio = audio
@@ -76,14 +81,21 @@ class Separator:
         while start < block.shape[1]:
             stop = min(start + HOP - self._filled, block.shape[1])
             piece = np.ascontiguousarray(block[:, start:stop], np.float32)
-            shift_in(self._history, piece)
-            if audio:
-                pieces.append(self.post.process(self.spatial.fir.process(piece)))
+            pieces.append(speech := np.zeros((len(self.references), stop - start), np.float32))
+            _take(piece, audio, self._history, self.spatial.fir, self.post.input, self.post.fir, speech)
             self._filled = (self._filled + stop - start) % HOP
             if not self._filled:
                 self._analyse(audio)
             start = stop
-        return np.concatenate(pieces, 1) if pieces else np.zeros((len(self.references), start), np.float32)
+        if len(pieces) == 1:
+            return pieces[0]
+        return np.hstack([np.zeros((len(self.references), 0), np.float32), *pieces])
+
+    def adopt(self, result: object) -> None:
+        if isinstance(result, Design):
+            self.spatial.adopt(result)
+        elif isinstance(result, Clip | Matches):
+            self.voiceprints.adopt(result)
 
     def rest(self) -> None:
         """Drop the sound under way, or it would be played when the speech is next wanted."""
@@ -98,10 +110,23 @@ class Separator:
         return jobs
 
     def _analyse(self, audio: bool) -> None:
-        spectrum = spectra(self._history[:, -FRAME:])
-        self.estimate = self._method.estimate(spectrum, self._outsiders, self.voiceprints.vectors)
+        self._take_spectrum()
+        self.estimate = self._method.estimate(self._spectrum, self._outsiders, self.voiceprints.vectors)
         self.frames += 1
-        self._jobs += self.voiceprints.listen(self.estimate)
+        speech_shares = self.estimate.speech_shares()
+        self._jobs += self.voiceprints.listen(self.estimate, speech_shares)
         if audio:
-            self._jobs += self.spatial.learn(self._history, self.estimate)
+            self._jobs += self.spatial.learn(self.estimate, speech_shares)
             self.post.steer(self.estimate)
+
+
+@kernel
+def _take(
+    block: np.ndarray, audio: bool, history: Ring, spatial: Fir, between: Ring, post: Fir, speech: np.ndarray
+) -> None:
+    write(history, block)
+    if audio:
+        beams = scratch(speech.shape, np.float32)
+        filter_block(spatial, block, beams)
+        write(between, beams)
+        filter_block(post, beams, speech)

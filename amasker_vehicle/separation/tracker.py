@@ -4,10 +4,12 @@ Each source has a spatial covariance in every bin. It starts from the layout and
 that the masks give to that source, so it tracks a turning head and keeps what it knows through a pause.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..jit import kernel
-from . import hermitian
+from ..dsp import hermitian
+from ..jit import kernel, scratch
 from .frames import BINS, SILENCE
 from .geometry import Geometry
 
@@ -20,48 +22,26 @@ RECENT_STEP = 0.15
 RECENT_WEIGHT = 3.0
 
 
-class Tracker:
-    def __init__(self, geometry: Geometry) -> None:
-        self._references = geometry.references
-        sources = geometry.seats + 1
-        self._covariances = hermitian.packed(_expected_covariances(geometry))
-        self._loading = np.full(BINS, LOADING, np.float32)
-        self._factors = np.array(
-            [hermitian.cholesky(matrix, geometry.microphones, self._loading) for matrix in self._covariances]
-        )
-        self._memory_frames = np.array(
-            [SPEECH_MEMORY_FRAMES] * geometry.seats + [NOISE_MEMORY_FRAMES], np.float32
-        )
-        self.evidence_frames = np.full((sources, BINS), LAYOUT_WORTH_FRAMES, np.float32)
-        self._recent_powers = np.zeros((sources, BINS), np.float32)
-        self._frames = 0
+class Tracker(NamedTuple):
+    """The sources are the seats, and then the noise."""
 
-    def listen(self, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How likely each source is to own each bin, noise last, and each seat's Wiener beam."""
-        self._power = hermitian.squared_norm(parts) + SILENCE
-        self._direction = parts / np.sqrt(self._power)
-        shares = _shares(_likelihoods(self._factors, self._direction))
-        weights = _shares(shares * self._power + np.float64(RECENT_WEIGHT) * self._recent_powers)
-        beams = _beams(self._covariances, weights, parts, self._references, self._loading)
-        return shares, beams
+    references: np.ndarray  # seat: its microphone
+    covariances: np.ndarray  # source, and a matrix
+    factors: np.ndarray  # their Cholesky factors, of which one is renewed in each frame
+    evidence_frames: np.ndarray  # source, bin
+    recent_powers: np.ndarray  # source, bin
+    power: np.ndarray  # bin: of the last frame
+    direction: np.ndarray  # the last frame as a unit vector
 
-    def learn(self, masks: np.ndarray) -> None:
-        """Take the (seat, bin) masks of the frame last listened to."""
-        _learn(
-            self._covariances,
-            self.evidence_frames,
-            self._recent_powers,
-            self._memory_frames,
-            masks,
-            masks.sum(0),
-            self._direction,
-            self._power,
-        )
-        self._frames += 1
-        source = self._frames % len(self._factors)  # one a frame, to spread the work
-        self._factors[source] = hermitian.cholesky(
-            self._covariances[source], len(self._direction), self._loading
-        )
+    @classmethod
+    def of(cls, geometry: Geometry) -> "Tracker":
+        covariances = hermitian.packed(_expected_covariances(geometry))
+        factors, by_source = np.zeros_like(covariances), np.zeros((geometry.seats + 1, BINS), np.float32)
+        for matrix, factor in zip(covariances, factors, strict=True):
+            hermitian.cholesky(matrix, 0.0, LOADING, factor)
+        direction = np.zeros((geometry.microphones, 2, BINS), np.float32)
+        evidence, power = by_source + LAYOUT_WORTH_FRAMES, np.zeros(BINS, np.float32)
+        return cls(geometry.references, covariances, factors, evidence, by_source, power, direction)
 
 
 def _expected_covariances(geometry: Geometry) -> np.ndarray:
@@ -73,75 +53,86 @@ def _expected_covariances(geometry: Geometry) -> np.ndarray:
 
 
 @kernel
-def _shares(values: np.ndarray) -> np.ndarray:
-    """Each source's part of each bin's total."""
-    total, shares = np.zeros(BINS), np.empty(values.shape, np.float32)
-    for source in range(len(values)):
-        for f in range(BINS):
-            total[f] += values[source, f]
-    for source in range(len(values)):
-        for f in range(BINS):
-            shares[source, f] = values[source, f] / total[f] + 1e-9
-    return shares
+def listen(tracker: Tracker, parts: np.ndarray, shares: np.ndarray, beams: np.ndarray) -> None:
+    """Gives how likely each source is to own each bin, and the output of each seat's Wiener beamformer."""
+    hermitian.squared_norm(parts, tracker.power)
+    hermitian.normalise(parts, float(SILENCE), tracker.direction)
+    values, weights = scratch(shares.shape, np.float64), scratch(shares.shape, np.float32)
+    _likelihoods(tracker.factors, tracker.direction, values)
+    _share_out(values, shares)
+    for source in range(len(shares)):
+        for k in range(BINS):
+            lately = RECENT_WEIGHT * tracker.recent_powers[source, k]
+            values[source, k] = shares[source, k] * (tracker.power[k] + SILENCE) + lately
+    _share_out(values, weights)
+    _beams(tracker.covariances, weights, parts, tracker.references, beams)
 
 
 @kernel
-def _likelihoods(factors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def _share_out(values: np.ndarray, shares: np.ndarray) -> None:
+    """Each source's part of each bin's total."""
+    total = scratch((BINS,), np.float64)
+    for source in range(len(values)):
+        for k in range(BINS):
+            total[k] += values[source, k]
+    for source in range(len(values)):
+        for k in range(BINS):
+            shares[source, k] = values[source, k] / total[k] + 1e-9
+
+
+@kernel
+def _likelihoods(factors: np.ndarray, direction: np.ndarray, likelihoods: np.ndarray) -> None:
     """Under the complex angular central Gaussian."""
-    likelihoods = np.ones((len(factors), direction.shape[2]))
+    white, closeness = scratch(direction.shape, np.float32), scratch((BINS,), np.float32)
+    likelihoods.fill(1)
     for source in range(len(factors)):
-        closeness = hermitian.squared_norm(hermitian.whiten(factors[source], direction))
-        for f in range(BINS):
-            closeness[f] = np.float32(1) / (closeness[f] + np.float32(1e-3))
+        hermitian.whiten(factors[source], direction, white)
+        hermitian.squared_norm(white, closeness)
+        for k in range(BINS):
+            closeness[k] = np.float32(1) / (closeness[k] + np.float32(1e-3))
         for row in range(len(direction)):
             pivot = factors[source, hermitian.entry(row, row), 0]
-            for f in range(len(pivot)):
-                likelihoods[source, f] *= pivot[f] * pivot[f] * closeness[f]
-    return likelihoods
+            for k in range(BINS):
+                likelihoods[source, k] *= pivot[k] * pivot[k] * closeness[k]
 
 
 @kernel
 def _beams(
-    covariances: np.ndarray,
-    weights: np.ndarray,
-    parts: np.ndarray,
-    references: np.ndarray,
-    loading: np.ndarray,
-) -> np.ndarray:
-    mixture = hermitian.cholesky(hermitian.weighted_sum(covariances, weights), len(parts), loading)
-    solved = hermitian.solve(mixture, parts)
-    beams = np.zeros((len(references), 2, parts.shape[2]), np.float32)
+    covariances: np.ndarray, weights: np.ndarray, parts: np.ndarray, references: np.ndarray, beams: np.ndarray
+) -> None:
+    mixture, solved = scratch(covariances[0].shape, np.float32), scratch(parts.shape, np.float32)
+    for source in range(len(covariances)):
+        hermitian.add_weighted(mixture, covariances[source], weights[source])
+    hermitian.cholesky(mixture, 0.0, LOADING, mixture)
+    hermitian.solve(mixture, parts, solved)
+    beam = scratch((2, BINS), np.float32)
     for seat in range(len(references)):
-        hermitian.add_row_product(beams[seat], covariances[seat], references[seat], solved)
-        for part in range(2):
-            for f in range(parts.shape[2]):
-                beams[seat, part, f] *= weights[seat, f]
-    return beams
+        beam.fill(0)
+        hermitian.add_row_product(beam, covariances[seat], references[seat], solved)
+        hermitian.scale(beam, weights[seat], beams[seat])
 
 
 @kernel
-def _learn(
-    covariances: np.ndarray,
-    evidence_frames: np.ndarray,
-    recent_powers: np.ndarray,
-    memory_frames: np.ndarray,
-    masks: np.ndarray,
-    speech: np.ndarray,
-    direction: np.ndarray,
-    power: np.ndarray,
-) -> None:
-    newest = hermitian.outer(direction)
-    noise, steps = speech.copy(), speech.copy()
-    for f in range(BINS):
-        noise[f] = max(1 - speech[f], 0)
-    for source in range(len(covariances)):
-        mask = masks[source] if source < len(masks) else noise
-        for f in range(len(power)):
-            share = mask[f] / (speech[f] + noise[f])
+def learn(tracker: Tracker, masks: np.ndarray, frame: int) -> None:
+    """Take the (seat, bin) masks of the frame last listened to."""
+    rows, power = scratch((3, BINS), np.float32), tracker.power
+    speech, noise, steps = rows[0], rows[1], rows[2]
+    for seat in range(len(masks)):
+        for k in range(BINS):
+            speech[k] += masks[seat, k]
+    for k in range(BINS):
+        noise[k] = max(np.float32(1) - speech[k], np.float32(0))
+    for source in range(len(masks) + 1):
+        mask, evidence = masks[source] if source < len(masks) else noise, tracker.evidence_frames[source]
+        memory = np.float32(SPEECH_MEMORY_FRAMES if source < len(masks) else NOISE_MEMORY_FRAMES)
+        recent = tracker.recent_powers[source]
+        for k in range(BINS):
+            share = mask[k] / (speech[k] + noise[k])
             # Only bins that a source has to itself say what it alone looks like.
-            weight = share**3 if share > 0.1 and power[f] > 2 * SILENCE else np.float32(0)
-            evidence_frames[source, f] = min(evidence_frames[source, f] + weight, memory_frames[source])
-            steps[f] = weight / evidence_frames[source, f]
-            change = share * power[f] + SILENCE - recent_powers[source, f]
-            recent_powers[source, f] += np.float32(RECENT_STEP) * change
-        hermitian.blend(covariances[source], newest, steps)
+            weight = share * share * share if (share > 0.1) & (power[k] > SILENCE) else np.float32(0)
+            evidence[k] = min(evidence[k] + weight, memory)
+            steps[k] = weight / evidence[k]
+            recent[k] += np.float32(RECENT_STEP) * (share * power[k] + SILENCE - recent[k])
+        hermitian.blend_outer(tracker.covariances[source], tracker.direction, steps)
+    renewed = frame % len(tracker.factors)
+    hermitian.cholesky(tracker.covariances[renewed], 0.0, LOADING, tracker.factors[renewed])

@@ -8,8 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from .estimate import Estimate, Job
-from .frames import BANDS, RUMBLE_BINS, SILENCE, band_sums
+from ..jit import kernel, scratch
+from ..job import Job
+from .estimate import Estimate
+from .frames import BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
 from .models import VOICEPRINT_SIZE, Session
 from .voice import FEWEST_STEPS, embed
 
@@ -50,6 +52,9 @@ class Voiceprints:
         self._clean: list[list[np.ndarray]] = [[] for _ in range(seats)]
         self._recent = np.zeros((seats, SCORE_STEPS, BANDS), np.float32)
         self._spoken_steps = self._silent_steps = 0
+        self._own, self._any_speech = np.zeros((2, seats, BANDS), np.float32)
+        silence = np.zeros((seats, BINS), np.float32)
+        _speech_bands(silence, silence, self._own, self._any_speech)  # so that no word waits for the kernel
 
     @property
     def known(self) -> np.ndarray:
@@ -62,19 +67,18 @@ class Voiceprints:
         self._clean[seat].clear()
         self._spoken_steps = 0
 
-    def listen(self, estimate: Estimate) -> list[Job]:
+    def listen(self, estimate: Estimate, speech_shares: np.ndarray) -> list[Job]:
         if self._session is None:
             return []
-        if max(estimate.speech_shares().tolist()) < 0.3:
+        if max(speech_shares.tolist()) < 0.3:
             self._silent_steps += 1
             if self._silent_steps == PAUSE_STEPS:
                 self._spoken_steps, self.scores[:] = 0, NO_OPINION
             return []
         self._silent_steps = 0
-        own = band_sums(estimate.powers * estimate.masks)
-        # Whoever's speech it is: the score must not depend on where the masks place the talker.
-        any_speech = band_sums(estimate.powers * np.minimum(estimate.masks.sum(0), 1))
-        return self._collect(self._session, own) + self._compare(self._session, any_speech)
+        alone = _speech_bands(estimate.masks, estimate.powers, self._own, self._any_speech)
+        jobs = self._collect(self._session, alone) if alone >= 0 else []
+        return jobs + self._compare(self._session, self._any_speech)
 
     def adopt(self, result: Clip | Matches) -> None:
         if isinstance(result, Matches):
@@ -87,12 +91,8 @@ class Voiceprints:
             self._sums[seat] += result.voiceprint - self._sums[seat] / REMEMBERED_CLIPS
             self.vectors[seat] = self._sums[seat] / np.linalg.norm(self._sums[seat])
 
-    def _collect(self, session: Session, own: np.ndarray) -> list[Job]:
-        loudness = own[:, RUMBLE_BINS:].sum(1)
-        seat = int(loudness.argmax())
-        if loudness[seat] < CLEAN_RATIO * (loudness.sum() - loudness[seat]) + SILENCE:
-            return []
-        self._clean[seat].append(own[seat])
+    def _collect(self, session: Session, seat: int) -> list[Job]:
+        self._clean[seat].append(self._own[seat].copy())
         if len(self._clean[seat]) < LEARN_STEPS:
             return []
         steps, self._clean[seat] = self._clean[seat], []
@@ -105,6 +105,29 @@ class Voiceprints:
             return []
         order = np.arange(max(self._spoken_steps - SCORE_STEPS, 0), self._spoken_steps) % SCORE_STEPS
         return [partial(_match, session, self._recent[:, order], self.vectors.copy(), self._occupants.copy())]
+
+
+@kernel
+def _speech_bands(masks: np.ndarray, powers: np.ndarray, own: np.ndarray, any_speech: np.ndarray) -> int:
+    """By seat and band: its own speech, and anybody's. Returns the seat that speaks alone, or -1."""
+    speech, claimed = scratch((2, *masks.shape), np.float32), scratch((BINS,), np.float32)
+    for seat in range(len(masks)):
+        for k in range(BINS):
+            claimed[k] += masks[seat, k]
+    for seat in range(len(masks)):
+        for k in range(BINS):
+            speech[0, seat, k] = powers[seat, k] * masks[seat, k]
+            # A score must not depend on where the masks place the talker.
+            speech[1, seat, k] = powers[seat, k] * min(claimed[k], np.float32(1))
+    band_sums(speech[0], own)
+    band_sums(speech[1], any_speech)
+    leader, loudest, total = 0, 0.0, 0.0
+    for seat in range(len(masks)):
+        loudness = own[seat, RUMBLE_BINS:].sum()
+        total += loudness
+        if loudness > loudest:
+            leader, loudest = seat, loudness
+    return leader if loudest >= CLEAN_RATIO * (total - loudest) + SILENCE else -1
 
 
 def _embed_clip(session: Session, seat: int, occupant: int, steps: list[np.ndarray]) -> Clip:

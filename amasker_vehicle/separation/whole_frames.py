@@ -1,7 +1,6 @@
 """Each seat's speech put together from the masked frames: too late for a relay, but cleaner."""
 
 import numpy as np
-from scipy import fft
 
 from .frames import FRAME, HOP, SYNTHESIS
 from .separator import Separator
@@ -25,6 +24,6 @@ class WholeFrames:
         for start in range(0, whole, HOP):
             results = [job() for job in separator.take_jobs()]
             separator.process(sound[:, start : start + HOP], results, audio=False)
-            speech[:, start : start + FRAME] += fft.irfft(separator.estimate.targets) * SYNTHESIS
+            speech[:, start : start + FRAME] += np.fft.irfft(separator.estimate.targets) * SYNTHESIS
         self._waiting, self._unfinished = sound[:, whole:], speech[:, whole:]
         return speech[:, :whole]

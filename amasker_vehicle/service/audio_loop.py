@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..audio.device import Device, DeviceUnavailable, StreamRestarted
 from ..control.messages import Health
 from ..engine.controls import Controls
-from ..engine.status import Report
+from ..engine.report import Report
 from ..layout.model import Audio
 from .gaps import Gaps
 from .jobs import Worker

@@ -47,7 +47,7 @@ class Engines:
         self.warning: str | None = None
 
     def start(self) -> None:
-        from ..engine.road import MEMORY_SHAPE
+        from ..engine.plan.road import MEMORY_SHAPE
 
         self._road = RoadMemory(self._state, MEMORY_SHAPE)
         engine = plain_engine(self.settings, self._road.load())

@@ -153,7 +153,8 @@ class _Service:
         seats = seat_statuses(layout, controls, report, health.not_playing or self._mixer.doubt)
         warnings = [*self._warnings(), *self._switchboard.warnings, *self._vehicle.warnings]
         problems = self._pcms.problems if self._pcms else {}
-        media, uplinks = media_statuses(layout, report, problems), uplink_statuses(layout, controls, problems)
+        media = media_statuses(layout, report, problems)
+        uplinks = uplink_statuses(layout, controls, report, problems)
         return Status(
             seats,
             controls.muted,

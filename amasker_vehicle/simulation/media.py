@@ -10,7 +10,7 @@ import soxr
 from ..audio.files import read_audio
 from ..engine.controls import Controls
 from ..engine.engine import Engine
-from ..engine.status import Report
+from ..engine.report import Report
 from ..hearing.levels import dba
 from ..layout import ports
 from ..layout.media import MediaInput

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..engine.controls import Controls
-from ..engine.status import Report, SeatStatus, seat_statuses
+from ..engine.report import Report
+from ..engine.status import SeatStatus, seat_statuses
 from ..hearing.bands import BANDS, band_densities
 from ..hearing.levels import a_weighting, db_spl, dba
 from ..hearing.sii import sii

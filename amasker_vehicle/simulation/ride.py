@@ -10,7 +10,7 @@ import numpy as np
 
 from ..calibration.model import Calibration
 from ..engine.controls import Controls
-from ..engine.status import Report
+from ..engine.report import Report
 from ..layout.model import Layout
 from .cabin import Cabin
 from .car import Heard, SimulatedCar

@@ -19,7 +19,8 @@ from amasker_vehicle.control.tcp import Tcp, page_url
 from amasker_vehicle.control.tokens import Tokens
 from amasker_vehicle.control.unix_socket import control_socket
 from amasker_vehicle.engine.controls import VehicleState
-from amasker_vehicle.engine.status import Report, seat_statuses
+from amasker_vehicle.engine.report import Report
+from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.service.control_thread import ControlThread
 from amasker_vehicle.vehicle.state import state_json
@@ -86,7 +87,10 @@ class Api:
         controls = replace(self.switchboard.controls, vehicle=self.vehicle)
         seats = seat_statuses(self.layout, controls, self.report)
         health = Health(None, 0.0, 0.0, 1, 0, 0.0, None, None)
-        parts = media_statuses(self.layout, self.report, {}), uplink_statuses(self.layout, controls, {})
+        parts = (
+            media_statuses(self.layout, self.report, {}),
+            uplink_statuses(self.layout, controls, self.report, {}),
+        )
         return Status(
             seats, controls.muted, self.switchboard.warnings, state_json(self.vehicle), health, *parts
         )

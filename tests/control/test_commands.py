@@ -7,6 +7,7 @@ import pytest
 
 from amasker_vehicle.control import paths
 from amasker_vehicle.engine.controls import VehicleState
+from amasker_vehicle.engine.reasons import Reason
 
 
 @pytest.fixture
@@ -70,14 +71,14 @@ def test_a_relay_keeps_its_volume_while_it_is_off(api, say):
     say("relay rear OFF")
     assert (api.seat("rear_left").relay, api.seat("rear_left").relay_db) == (False, -4.5)
     say("relay rear_right +6")
-    api.report = replace(api.report, relayed_to={2: (3,)}, relay_limits={2: "the road is too loud"})
+    api.report = replace(api.report, relayed_to={2: (3,)}, relay_limits={2: Reason("relay_noise")})
     table = say("status").splitlines()
     assert [row[table[0].index("RELAY") :][:5].strip() for row in table[1:5]] == ["+0 dB"] * 2 + [
         "off",
         "+6 dB",
     ]
     assert "rear_left is relayed to rear_right" in table
-    assert "rear_left may be hard to hear: the road is too loud" in table
+    assert "rear_left may be hard to hear: the road is too loud at the talker's microphone" in "".join(table)
 
 
 @pytest.mark.parametrize("volume", [6.1, -13, True, "3", float("nan"), 10**400])

@@ -7,15 +7,14 @@ from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.speech import find_voices, read_speech
 
-from .rides import CHEAP_CARD, car, new_engine
+from .rides import RATE_HZ, car, new_engine
 
-RATE_HZ = 16_000
 PHONE = ("call.far_end.pcm=far", "call.uplink.pcm=up", "assistant.uplink.pcm=assistant")
 
 
-def car_with(*inputs, more=(), card=CHEAP_CARD):
+def car_with(*inputs, more=()):
     listed = ", ".join(f"{{{each}}}" for each in inputs)
-    return car("pi", (*card, f"media=[{listed}]", *more))
+    return car("pi", (f"media=[{listed}]", *more))
 
 
 def podcast(seconds, start_s=0.5, line_dba=68):
@@ -28,7 +27,8 @@ def band(seconds, start_s=0.3):
     """(frame, 2): a wide, steady sound with a beat, as of a loud band."""
     rng, frames = np.random.default_rng(1), round(seconds * RATE_HZ)
     spectra = np.fft.rfft(rng.normal(size=(frames, 3)), axis=0)
-    noises = np.fft.irfft(spectra / np.sqrt(np.fft.rfftfreq(frames, 1 / RATE_HZ).clip(200))[:, None], axis=0)
+    hz = np.fft.rfftfreq(frames, 1 / RATE_HZ)
+    noises = np.fft.irfft(spectra * ((hz < 8000) / np.sqrt(hz.clip(200)))[:, None], axis=0)
     beat = 1 + 0.5 * np.sin(2 * np.pi * 2 * np.arange(frames) / RATE_HZ)[:, None]
     return np.pad(beat * (noises[:, :2] + 2 * noises[:, 2:]), [(round(start_s * RATE_HZ), 0), (0, 0)])
 

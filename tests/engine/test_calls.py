@@ -2,15 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from amasker_vehicle.engine.cues import NOTES_HZ, TUNINGS
-from amasker_vehicle.engine.media.far_voice import FarVoice
-from amasker_vehicle.engine.media.uplink import Uplink
-from amasker_vehicle.engine.timing import Timing
-from amasker_vehicle.hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS
+from amasker_vehicle.engine.plan.policy import Policy
+from amasker_vehicle.engine.render.cues import NOTES_HZ, TUNINGS
+from amasker_vehicle.engine.render.uplink import Uplink
+from amasker_vehicle.engine.talkers.far_end import FarEnd
+from amasker_vehicle.hearing.bands import A_WEIGHTED_WIDTHS_HZ
 from amasker_vehicle.hearing.levels import pascals
+from amasker_vehicle.simulation import media
+from amasker_vehicle.simulation.ride import Scene, ride
 
 from .head_unit import PHONE, RATE_HZ, car_with, drive_with, level_dba, podcast
-from .rides import TALKER, talk, within_caps
+from .rides import TALKER, new_engine, parts, setting, talk, within_caps
 from .talk import switched
 
 CALLER = 2
@@ -39,7 +41,7 @@ def test_a_lapse_turns_the_far_end_down_and_no_line_level_breaks_the_caps():
     calling = switched(vehicle[0].layout, [TALKER], call=True)
     reversing = replace(calling, vehicle=replace(calling.vehicle, reversing=True))
     roar = np.sign(np.random.default_rng(0).normal(size=(5 * RATE_HZ, 1))).astype(np.float32)
-    roar *= np.arange(len(roar))[:, None] % 4000 > 1000
+    roar *= np.arange(len(roar))[:, None] % (RATE_HZ // 4) > RATE_HZ // 16
     heard, _ = drive_with(
         vehicle, {"call.far_end": roar}, 5, controls=lambda s: reversing if s > 3 else calling
     )
@@ -66,26 +68,48 @@ def test_an_uplink_carries_its_own_seat_and_only_while_it_is_on():
     assert not head_unit.uplink("call").any()
 
 
+def test_a_call_s_uplink_is_shut_after_a_restart_until_the_channel_order_is_known():
+    vehicle = car_with(more=(*PHONE, "audio.capture_channels=4"))
+    head_unit = media.HeadUnit(vehicle[0].layout, new_engine(*vehicle), {})
+    restart = [
+        (2, setting("capture_order", [2, 3, 0, 1])),
+        (2, lambda _: head_unit.engine.stream_restarted()),
+    ]
+    turns = [replace(talk(1, start_s=0.9)[0], longest_s=0.9), talk(3, seat="driver", start_s=2)[0]]
+    heard = ride(
+        *vehicle, Scene(4, turns, switched(vehicle[0].layout, [TALKER], call=True), 50, restart), head_unit
+    )
+    assert level_dba(head_unit.uplink("call"), 1, 1.8) > 60
+    assert not head_unit.uplink("call")[round(2.01 * RATE_HZ) :].any()
+    assert heard.moment(2.1).report.uplink_problem.code == "uplink_shut"
+
+
 def test_an_uplink_that_changes_hands_keeps_nothing_of_the_last_seat():
-    uplink = Uplink(np.eye(2), Timing(RATE_HZ, 64), 3)
-    speech, no_echo, talking = np.zeros((2, 64), np.float32), np.zeros((2, 65), np.float32), np.zeros(2)
-    uplink.start((True, False), np.ones((2, BANDS)))
-    for block in np.random.default_rng(0).normal(0, 0.02, (21, 64)):
-        speech[0] = block
-        period = uplink.process(speech, no_echo, talking)
+    model, state = parts(*PHONE)
+    uplink = Uplink(model, state)
+    uplink.start((True, False, False, False))
+    state.talkers.silent_s[:] = 0
+    for block in np.random.default_rng(0).normal(0, 0.1, (21, 64)):
+        state.separation.speech_pa[0] = block
+        period = uplink.process()
     assert period.std() > 0.01
-    uplink.start((False, True), np.ones((2, BANDS)))
-    assert not any(uplink.process(0 * speech, no_echo, talking).any() for _ in range(20))
+    uplink.start((False, True, False, False))
+    state.separation.speech_pa[:] = 0
+    assert not any(uplink.process().any() for _ in range(20))
 
 
 def test_a_line_s_steady_noise_which_gets_no_masker_is_turned_down():
-    timing = Timing(RATE_HZ, 128)
-    voice, density = FarVoice(timing), np.full((1, BANDS), 1e-3 / A_WEIGHTED_WIDTHS_HZ.sum(), np.float32)
-    sound = np.full((1, timing.block), 1e-3**0.5, np.float32)  # -30 dBFS, as the density
-    for _ in range(timing.steps(20)):
-        for _ in range(timing.blocks_per_step):
-            played_pa = voice.process(sound, 1.0, 1.0)
-            voice.listen(density, np.zeros((1, BANDS)))
-        voice.step()
-    assert not voice.speaking
-    assert 0 < played_pa.max() < pascals(60 - 14)
+    model, state = parts(*PHONE)
+    state.inputs.controls = switched(model.layout, [TALKER], call=True)
+    Policy(model, state)
+    far_end, state.downlink_plan.gain = FarEnd(model, state), 1.0
+    state.media.signals[0], state.media.densities[0] = (
+        1e-3**0.5,
+        1e-3 / A_WEIGHTED_WIDTHS_HZ.sum(),
+    )  # -30 dBFS
+    for _ in range(model.timing.steps(20)):
+        for _ in range(model.timing.blocks_per_step):
+            far_end.process()
+        far_end.step()
+    assert not far_end.out.speaking
+    assert 0 < far_end.out.speech_pa.max() < pascals(60 - 14)

@@ -10,9 +10,9 @@ from amasker_vehicle.hearing.bands import CENTRES_HZ, band_densities
 from amasker_vehicle.hearing.levels import pascals
 from tools.benchmarks import driving
 
-from .rides import TALKER, car, drive, obstacles, talk, worst_sii
+from .rides import RATE_HZ, TALKER, car, drive, new_engine, obstacles, talk, worst_sii
+from .talk import switched
 
-RATE = 16_000
 REVERSING = VehicleState(reversing=True)
 CHIMING = VehicleState(warning_chime=True)
 OWN_LOUDSPEAKERS, OTHER_REAR_LOUDSPEAKERS = [4, 5], [6, 7]
@@ -26,7 +26,8 @@ def changing(cabin, start_s, end_s=np.inf, **changes):
 
 def cue_times_s(heard):
     sounding = np.flatnonzero(heard.playback[:, OWN_LOUDSPEAKERS].any(1))
-    return sounding[np.diff(sounding, prepend=-RATE) > RATE / 10] / RATE
+    starts_s = sounding[np.diff(sounding, prepend=-RATE_HZ) > RATE_HZ / 10] / RATE_HZ
+    return starts_s[starts_s > 0.5]  # the new stream's check begins before that
 
 
 def test_privacy_holds_through_speeding_up_an_open_window_and_hard_braking():
@@ -73,7 +74,7 @@ def test_reverse_or_a_chime_clears_the_drivers_ears_within_50_ms(name, speed_kph
 
 
 def test_a_horn_clears_the_drivers_ears_within_200_ms():
-    time_s = np.arange(RATE // 2) / RATE
+    time_s = np.arange(RATE_HZ // 2) / RATE_HZ
     horn = sum(np.sin(2 * np.pi * n * hz * time_s) / n for hz in (410, 505) for n in range(1, 9))
     heard = drive(*car(), 2.6, events=[(2, lambda car: car.add_sound(pascals(62) * horn / horn.std()))])
     assert heard.masker_dba("driver", (2.2, 2.25)) <= heard.masker_dba("driver", (1, 2)) - 20
@@ -81,11 +82,11 @@ def test_a_horn_clears_the_drivers_ears_within_200_ms():
 
 
 def test_a_siren_by_a_private_seat_is_not_masked():
-    time_s = np.arange(3 * RATE) / RATE
-    siren = np.sin(2 * np.pi * np.cumsum(1100 + 450 * np.sin(2 * np.pi * 3 * time_s)) / RATE)
+    time_s = np.arange(3 * RATE_HZ) / RATE_HZ
+    siren = np.sin(2 * np.pi * np.cumsum(1100 + 450 * np.sin(2 * np.pi * 3 * time_s)) / RATE_HZ)
     heard = drive(*car(), 7, turns=[], events=[(1.5, lambda car: car.add_sound(pascals(70) * siren))])
     assert "siren" in heard.status(TALKER, 2.5).reason
-    assert not heard.playback[round(2.5 * RATE) :, :4].any()  # nor afterwards
+    assert not heard.playback[round(2.5 * RATE_HZ) :, :4].any()  # nor afterwards
 
 
 def test_an_empty_seat_gets_no_masker_until_it_speaks():
@@ -94,8 +95,8 @@ def test_an_empty_seat_gets_no_masker_until_it_speaks():
     [first], [answer] = talk(0.6), talk(2.1, seat="passenger", seed=1, start_s=2)
     turns = [replace(first, longest_s=1.3), replace(answer, longest_s=1), replace(first, start_s=3.2)]
     heard = drive(cabin, calibration, 5, turns=turns, controls=changing(cabin, 0, vehicle=sensors))
-    assert heard.playback[: 2 * RATE, :2].any()  # the driver's seat is never empty
-    assert not heard.playback[: 2 * RATE, 2:4].any()
+    assert heard.playback[: 2 * RATE_HZ, :2].any()  # the driver's seat is never empty
+    assert not heard.playback[: 2 * RATE_HZ, 2:4].any()
     assert not heard.status("passenger", 1.9).occupied
     assert heard.status("passenger", 3.2).occupied
     assert heard.sii(TALKER, "passenger", (3.2, 5)) <= 0.2
@@ -107,10 +108,11 @@ def test_a_lapse_is_told_once_at_the_private_seat_over_the_road(speed_kph):
     heard = drive(cabin, calibration, 4, speed_kph=speed_kph, controls=changing(cabin, 1, vehicle=REVERSING))
     [start_s] = cue_times_s(heard)
     assert 1 < start_s < 1.6
-    assert not heard.playback[round(1.05 * RATE) :, OTHER_REAR_LOUDSPEAKERS].any()
-    note, band = slice(round(start_s * RATE), round((start_s + 0.15) * RATE)), CENTRES_HZ == 1000
+    assert not heard.playback[round(1.05 * RATE_HZ) :, OTHER_REAR_LOUDSPEAKERS].any()
+    note, band = slice(round(start_s * RATE_HZ), round((start_s + 0.15) * RATE_HZ)), CENTRES_HZ == 1000
     cue, road = (
-        band_densities(part[2, :, note], RATE)[:, band].max() for part in (heard.playback_pa, heard.noise_pa)
+        band_densities(part[2, :, note], RATE_HZ)[:, band].max()
+        for part in (heard.playback_pa, heard.noise_pa)
     )
     assert cue > 2 * road  # a tone is heard from about half of the noise in its band
 
@@ -130,4 +132,39 @@ def test_mute_silences_the_cue():
     cabin, calibration = car()
     seats = tuple(replace(seat, cues=1) for seat in Controls.from_layout(cabin.layout).seats)
     muted = changing(cabin, 1, muted=True, seats=seats, vehicle=REVERSING)
-    assert not drive(cabin, calibration, 2, controls=muted).playback[round(1.03 * RATE) :].any()
+    assert not drive(cabin, calibration, 2, controls=muted).playback[round(1.03 * RATE_HZ) :].any()
+
+
+def test_a_voice_fills_an_empty_seat_before_anything_has_played():
+    cabin, calibration = car()
+    engine, empty = new_engine(cabin, calibration), VehicleState(occupied={"passenger": False})
+    engine.stream_restarted()
+    off = replace(switched(cabin.layout), vehicle=empty)
+    on = switched(cabin.layout, [TALKER], off, private=True)
+    turns = [replace(talk(1, seat="passenger", seed=1)[0], longest_s=1.2), *talk(5, start_s=2.8)]
+    heard = drive(cabin, calibration, 5, engine=engine, turns=turns, controls=lambda s: on if s > 2 else off)
+    assert heard.sii(TALKER, "passenger", (2.8, 5)) <= 0.2
+    successor = new_engine(cabin, calibration, occupants=engine.occupants)
+    assert drive(cabin, calibration, 0.1, engine=successor, controls=on).status("passenger", 0.1).occupied
+
+
+def test_a_seat_that_is_left_soon_after_talking_is_empty():
+    cabin, calibration = car()
+    turns, left = (
+        [replace(talk(1, seat="passenger")[0], longest_s=2)],
+        VehicleState(occupied={"passenger": False}),
+    )
+    heard = drive(cabin, calibration, 4, turns=turns, controls=changing(cabin, 3, vehicle=left))
+    assert heard.moment(2.9).report.found_by_voice[1]
+    assert not heard.status("passenger", 4).occupied
+
+
+def test_an_installers_cue_plays_in_place_of_the_tones_and_at_its_own_seat():
+    cabin, calibration = car()
+    chime = np.sqrt(2) * np.sin(2 * np.pi * 600 * np.arange(3000) / 16_000)
+    seats = tuple(replace(seat, cues=int(seat.private)) for seat in Controls.from_layout(cabin.layout).seats)
+    engine, asked = new_engine(cabin, calibration, cue=chime), changing(cabin, 1.5, seats=seats)
+    heard = drive(cabin, calibration, 2, engine=engine, turns=[], controls=asked)
+    at_seat = heard.playback_pa[2, 0, -RATE_HZ // 2 :]
+    assert 2 * np.abs(np.fft.rfft(at_seat)).argmax() == pytest.approx(600, abs=4)
+    assert heard.masker_dba("driver", (1.5, 1.7)) + 8 < heard.masker_dba(TALKER, (1.5, 1.7)) < 68

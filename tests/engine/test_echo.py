@@ -3,12 +3,12 @@
 import numpy as np
 import scipy.signal
 
-from amasker_vehicle.engine.echo import EchoCanceller
+from amasker_vehicle.engine.capture.aec_filter import EchoFilter, cancel
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.levels import pascals
 from amasker_vehicle.simulation.road import RoadNoise
 
-from .rides import TALKER, car, talk
+from .rides import TALKER, UNDECIMATED, car, talk
 
 RATE, BLOCK, SAMPLES = 16_000, 64, 4 * 16_000
 LAST_SECOND = np.s_[:, -RATE:]
@@ -20,7 +20,7 @@ def through(paths, sources):
 
 def scene(feed_rms):
     """Four loudspeakers' feeds, their echo, and speech on the road."""
-    cabin, _ = car()
+    cabin, _ = car(settings=UNDECIMATED)
     feeds = np.random.default_rng(0).normal(0, feed_rms, (4, SAMPLES))
     speech = np.concatenate([turn.speech_pa(RATE) for turn in talk(6)])
     rest = through(cabin.mouth_paths(TALKER).microphones[None], speech[None])
@@ -29,14 +29,20 @@ def scene(feed_rms):
 
 
 def calibrated_paths():
-    calibration = car()[1]
+    calibration = car(settings=UNDECIMATED)[1]
     return calibration.microphone_paths[:4, :, :960] * pascals(calibration.full_scale_db_spl)
 
 
 def cancelled(heard, feeds):
-    canceller = EchoCanceller(calibrated_paths(), Timing(RATE, BLOCK))
+    aec, deaf = EchoFilter.of(calibrated_paths(), 4, Timing(RATE, BLOCK)), np.zeros(4, bool)
+    cleaned, residual = (
+        np.zeros((SAMPLES // BLOCK, 4, BLOCK), np.float32),
+        np.zeros((4, BLOCK + 1), np.float32),
+    )
     heard, feeds = (np.split(np.float32(sound), SAMPLES // BLOCK, 1) for sound in (heard, feeds))
-    return np.hstack([canceller.process(a.copy(), b.copy()) for a, b in zip(heard, feeds, strict=True)])
+    for block, references, result in zip(heard, feeds, cleaned, strict=True):
+        cancel(aec, block.copy(), references.copy(), deaf, 2e-5, result.copy(), result, residual)
+    return np.hstack(cleaned)
 
 
 def under_db(sound, reference):
@@ -45,7 +51,9 @@ def under_db(sound, reference):
 
 def test_it_learns_a_slid_seat_while_somebody_talks():
     feeds, _, rest = scene(0.02)
-    echo = through(car()[0].slid("driver", 0.12).loudspeaker_paths().microphones[:4], feeds)
+    echo = through(
+        car(settings=UNDECIMATED)[0].slid("driver", 0.12).loudspeaker_paths().microphones[:4], feeds
+    )
     assert under_db(echo - through(calibrated_paths(), feeds), echo) < 3
     assert under_db(cancelled(echo + rest, feeds) - rest, echo) > 10
 

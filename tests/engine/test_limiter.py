@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from amasker_vehicle.engine.cabin import Cabin
-from amasker_vehicle.engine.limiter import Limiter
-from amasker_vehicle.engine.timing import Timing
+from amasker_vehicle.engine.cabin_model import CabinModel
+from amasker_vehicle.engine.margins import PEAK_FEED
+from amasker_vehicle.engine.render.limiter import Limiter, limit
 from amasker_vehicle.hearing.levels import a_weighting, db_spl
 
-from .rides import car
+from .rides import UNDECIMATED, car
 
 RATE, SECONDS, SPEAKERS = 16_000, 1.6, 8
 TIME_S = np.arange(round(RATE * SECONDS)) / RATE
@@ -41,20 +41,21 @@ FEEDS = {
 
 def limited(feeds, amplifier_gain=1.0):
     """Returns the feeds after the limiter, and the pascals at each ear."""
-    _, calibration = car()
-    layout = car()[0].layout
-    known, timing = Cabin(layout, calibration), Timing.of(layout.audio)
-    limiter = Limiter(amplifier_gain * known.ear_paths * np.sqrt(known.safety_factor)[..., None], timing)
+    _, calibration = car(settings=UNDECIMATED)
+    layout = car(settings=UNDECIMATED)[0].layout
+    known = CabinModel(layout, calibration)
+    timing = known.timing
+    limiter = Limiter.of(amplifier_gain * known.ear_paths * np.sqrt(known.safety_factor)[..., None], timing)
     blocks = np.split(np.broadcast_to(feeds, (SPEAKERS, len(TIME_S))), len(TIME_S) // timing.block, 1)
     blocks = [np.array(block, np.float32, order="C") for block in blocks]
     for block in blocks:
-        limiter.process(block, known.caps_pa2, 1.0)
+        limit(limiter, block, known.caps_pa2, PEAK_FEED, np.zeros(timing.block, np.float32))
     played = np.hstack(blocks)
     return played, scipy.signal.oaconvolve(played[:, None], amplifier_gain * ear_paths(), axes=-1).sum(0)
 
 
 def ear_paths():
-    return car()[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
+    return car(settings=UNDECIMATED)[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
 
 
 def loudest_seconds_dba(ears_pa):

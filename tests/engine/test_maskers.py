@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.engine.engine import Engine
-from amasker_vehicle.engine.maskers import paper
-from amasker_vehicle.engine.maskers.waterfill import a_weighted, least_cover
+from amasker_vehicle.engine.render.maskers import paper
 from amasker_vehicle.hearing.bands import BANDS
+from amasker_vehicle.hearing.cover import a_weighted, least_cover
 from amasker_vehicle.hearing.sii import NORMAL_SPEECH_DENSITY, sii
 
 from .talk import REAR, car, switched, talk, turns

@@ -8,7 +8,7 @@ from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene, ride
 
 from .head_unit import RATE_HZ, at_level, band, car_with, drive_with, level_dba, podcast, without
-from .rides import LISTENERS, TALKER, USUAL_CARD, new_engine, setting, talk, worst_sii
+from .rides import LISTENERS, TALKER, new_engine, setting, talk, worst_sii
 from .talk import switched
 
 MUSIC = 'name="music", pcm="loop"'
@@ -16,7 +16,7 @@ REFERENCE = f'{MUSIC}, kind="reference"'
 
 
 def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale():
-    cabin, calibration = car_with('name="music", channels=[6, 7]', card=USUAL_CARD)
+    cabin, calibration = car_with('name="music", channels=[6, 7]')
     engine, controls = new_engine(cabin, calibration), switched(cabin.layout)
     rng = np.random.default_rng(0)
     for muted in (False, False, True, True):
@@ -24,7 +24,7 @@ def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale(
         capture[:, 6:] = rng.integers(-(2**23), 2**23, (192, 2)) / 2**23  # white, so up to 24 kHz
         playback = engine.process(capture, replace(controls, muted=muted))
         assert np.array_equal(playback, np.tile(capture[:, 6:], 4))
-    for _ in range(20):
+    for _ in range(40):
         capture[:, 6:] = rng.choice([np.nan, np.inf, -1e30, 1e-40, 3.0], (192, 2))
         assert np.abs(engine.process(capture, controls)).max() <= 1
     assert np.isfinite(engine.report().echo_removed_db)
@@ -109,6 +109,13 @@ def test_a_navigation_prompt_is_lifted_over_talk_and_otherwise_left_alone():
     rest_pa = one.playback_pa - prompt_pa + one.speech_pa[TALKER]
     parts = replace(one, speech_pa={"guide": prompt_pa}, playback_pa=rest_pa, moments=[])
     assert parts.sii("guide", "driver", (1.5, 4)) >= 0.6
+
+
+def test_a_prompt_is_not_lifted_past_the_caps_of_a_louder_amplifier():
+    vehicle = car_with('name="guide", pcm="guide", channels=0, role="navigation"')
+    prompt, louder = at_level(vehicle, podcast(2.5, start_s=2), 64), [(0, setting("amplifier_gain_db", 8))]
+    heard, _ = drive_with(vehicle, {"media.guide": prompt}, 4.5, turns=talk(4.5, dba=70), events=louder)
+    assert heard.loudest_second_dba("driver", (2.5, 4.5)) <= 77  # 72 dBA as it came, and loud syllables
 
 
 def test_music_does_not_fool_the_check_of_a_new_stream():

@@ -4,34 +4,34 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from amasker_vehicle.engine.microphones import Microphones
-from amasker_vehicle.engine.timing import Timing
-from amasker_vehicle.hearing.bands import BANDS
+from amasker_vehicle.engine.capture.microphones import Microphones
+from amasker_vehicle.engine.monitor.microphone_health import MicrophoneHealth
 from amasker_vehicle.hearing.levels import pascals
-from amasker_vehicle.layout.load import load_layout
 
-from .rides import CHEAP_CARD, TALKER, car, drive, obstacles, setting
+from .rides import TALKER, UNDECIMATED, car, drive, obstacles, parts, setting
 
 DEAF = "no microphone hears anything"
-PI = load_layout("pi", CHEAP_CARD)
 NOTHING, HISS_DB = -200, 28
 
 
 def faults(*stretches):
     """For each (seconds, dB of rumble, dB of hiss) in turn, what is said at each of its steps."""
-    microphones, timing, rng = Microphones(PI, 1.0), Timing.of(PI.audio), np.random.default_rng(0)
+    (model, state), rng = parts(*UNDECIMATED), np.random.default_rng(0)
+    microphones, health, timing = Microphones(model, state), MicrophoneHealth(model, state), model.timing
     said = []
     for seconds, rumble_db, hiss_db in stretches:
-        shape = timing.steps(seconds), timing.blocks_per_step, timing.block, PI.audio.capture_channels
+        shape = timing.steps(seconds), timing.blocks_per_step, *state.inputs.period.shape
         rumble, hiss = rng.standard_normal((2, np.prod(shape[:3]), shape[3]))
         rumble = lfilter([1], [1, -0.98], rumble, axis=0)
         sound = pascals(rumble_db) * rumble / rumble.std() + pascals(hiss_db) * hiss
         said.append([])
         for step in sound.astype(np.float32).reshape(shape):
             for period in step:
-                microphones.process(period)
-            microphones.step(np.ones((len(PI.microphones), BANDS)))
-            said[-1].append(microphones.fault)
+                state.inputs.period[:] = period / model.full_scale_pa
+                microphones.process()
+            microphones.step()
+            health.step()
+            said[-1].append(health.out.fault and health.out.fault.text)
     return said
 
 

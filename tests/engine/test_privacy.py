@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from amasker_vehicle.engine.status import PARTIAL_SII
+from amasker_vehicle.engine.verdict import PARTIAL_SII
+from amasker_vehicle.simulation.ride import Scene, ride
 
+from .rides import after_the_start, obstacles
+from .rides import talk as sentences
 from .talk import FRONT, REAR, car, switched, talk, turns
 
 
@@ -43,7 +46,7 @@ def test_the_status_tells_the_sii_that_was_reached(confided):
 
 def test_it_is_silent_before_and_after_the_talk(confided):
     rate_hz, end_s = confided.layout.audio.rate, confided.turns[-1].end_s
-    assert not confided.playback[: int(0.55 * rate_hz)].any()
+    assert confided.masker_dba("driver", (0, 0.55)) < 40  # only the check of the new stream
     assert not confided.playback[int((end_s + 3) * rate_hz) :].any()
     assert confided.status("rear_left", 0.3).privacy == "ready"
     assert confided.status("rear_right", end_s + 3.5).privacy == "ready"
@@ -56,7 +59,7 @@ def test_confidential_halves_the_sii(layout):
 
 def test_a_talker_who_is_not_private_is_not_masked(layout):
     heard = talk(car(), turns(REAR), switched(layout, FRONT, private=True))
-    assert not heard.playback.any()
+    assert not after_the_start(heard).any()
     assert heard.status("rear_left", 3).heard_by == (*FRONT, "rear_right")
 
 
@@ -99,6 +102,15 @@ def test_a_shout_is_let_through_within_300_ms_and_reported(layout):
     status = heard.status("rear_left", shout.start_s + 0.3)
     assert status.privacy == "exposed"
     assert "loud" in status.reason
+
+
+def test_a_loud_voice_is_hidden_again_soon_after_one_shout(layout):
+    shout = replace(turns(REAR, 1, dba=86)[0], longest_s=1.0)
+    script = [shout, *sentences(10, dba=72, start_s=1.8)]
+    heard = ride(*car(), Scene(10, script, switched(layout, REAR, private=True)))
+    assert heard.status("rear_left", 1.5).coded_reason.code == "shout"
+    assert obstacles(heard, 7) == {None}
+    assert heard.sii("rear_left", "driver", (7.5, 10)) <= 0.3
 
 
 def test_a_low_cap_is_kept_and_the_status_names_it():

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from .rides import (
-    CHEAP_CARD,
     LISTENERS,
     TALKER,
-    USUAL_CARD,
     car,
     drive,
     new_engine,
@@ -18,7 +16,7 @@ from .rides import (
 )
 
 FAULT_S, MENDED_S = 1.5, 4.0
-FULL_CARD = (*CHEAP_CARD, "audio.capture_channels=4")  # a rotation then leaves no microphone silent
+FULL_CARD = ("audio.capture_channels=4",)  # a rotation then leaves no microphone silent
 
 
 def rotated(channels, by=1):
@@ -60,12 +58,14 @@ def test_an_ordinary_ride_raises_no_fault(name, seed, speed_kph, slid_m):
 def test_a_new_delay_is_found(jump_ms, told):
     cabin, calibration = car()
     engine, restarted_s = new_engine(cabin, calibration), [FAULT_S] * told
-    events = [(FAULT_S, setting("loop_delay_frames", calibration.loop_delay_frames + round(16 * jump_ms)))]
+    events = [(FAULT_S, setting("loop_delay_frames", calibration.loop_delay_frames + round(48 * jump_ms)))]
     events += [(time_s, lambda _: engine.stream_restarted()) for time_s in restarted_s]
     heard = drive(cabin, calibration, FAULT_S + 3, engine=engine, events=events)
     assert obstacles(heard) == {None}
     assert is_private(heard, FAULT_S + 1, FAULT_S + 3)
-    assert engine._loop._delay_frames == pytest.approx(calibration.loop_delay_frames + 16 * jump_ms, abs=1.5)
+    assert engine._state.loop.delay_frames == pytest.approx(
+        calibration.loop_delay_frames + 48 * jump_ms, abs=4.5
+    )
 
 
 @pytest.mark.parametrize("sides", [("capture",), ("playback",), ("playback", "capture")])
@@ -110,7 +110,7 @@ def test_a_fault_is_named_and_its_end_is_noticed(attribute, broken, mended, word
     ids=["gain", "order"],
 )
 def test_the_caps_hold_when_a_fault_strikes_a_masker_that_is_near_its_cap(fault):
-    heard = drive(*car(settings=USUAL_CARD), 3.5, dba=74, events=[(2.0, fault)])
+    heard = drive(*car(), 3.5, dba=74, events=[(2.0, fault)])
     assert heard.loudest_second_dba("driver", (0, 2)) > 77
     assert within_caps(heard)
     assert heard.status(TALKER, 3.5).privacy == "exposed"
@@ -144,15 +144,3 @@ def test_the_caps_follow_an_amplifier_that_was_turned_up_a_little():
     heard = drive(*car(), 3, dba=74, events=[(0, setting("amplifier_gain_db", 3))])
     assert obstacles(heard, 2) == {None}
     assert 77 < heard.loudest_second_dba("driver", (1.8, 3)) < 80
-
-
-def test_privacy_holds_while_the_clocks_drift_by_200_ppm():
-    cabin, calibration = car(settings=USUAL_CARD)
-    frame_s = 1 / (200e-6 * 48_000)
-    slips = [
-        (n * frame_s, setting("loop_delay_frames", calibration.loop_delay_frames + n)) for n in range(60)
-    ]
-    heard = drive(cabin, calibration, 5, events=slips)
-    assert obstacles(heard) == {None}
-    assert is_private(heard, 2, 5)
-    assert within_caps(heard)

@@ -3,16 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from amasker_vehicle.engine.cabin import Cabin
+from amasker_vehicle.engine.cabin_model import CabinModel
 from amasker_vehicle.engine.engine import Engine, Shed
-from amasker_vehicle.engine.identity import Identity
-from amasker_vehicle.engine.relay import steering
-from amasker_vehicle.engine.relay.howl import HowlGuard
-from amasker_vehicle.engine.relay.peaks import Peaks
+from amasker_vehicle.engine.plan import beamformer
+from amasker_vehicle.engine.plan.relay.howl import HowlGuard
+from amasker_vehicle.engine.render.relay import hold_down
+from amasker_vehicle.engine.talkers.floor import Floor
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_means
 from amasker_vehicle.simulation.cabin import exact_calibration
 
+from .rides import after_the_start
 from .talk import FRONT, REAR, car, switched, talk, turns
 
 HIGHWAY = {"speed_kph": 120}
@@ -47,7 +48,7 @@ def test_the_driver_is_lifted_over_the_road_where_that_is_wanted(intercom):
 
 
 def test_nothing_goes_to_the_talker_or_to_a_seat_that_switched_it_off(intercom, layout):
-    assert not intercom.playback[:, channels_of(layout, "driver", "rear_left")].any()
+    assert not after_the_start(intercom)[:, channels_of(layout, "driver", "rear_left")].any()
     assert not intercom.playback[-layout.audio.rate // 4 :].any()
 
 
@@ -80,7 +81,7 @@ def test_two_conversations_at_once_are_each_clear_inside_and_hidden_outside(layo
     for (talker, partner), outsiders in ((FRONT, REAR), (REAR, FRONT)):
         turn = heard.spans(talker)[1]
         assert heard.sii(talker, partner, turn) > 0.45
-        assert max(heard.sii(talker, seat, turn) for seat in outsiders) < 0.25
+        assert max(heard.sii(talker, seat, turn) for seat in outsiders) <= 0.20
 
 
 def test_a_reply_is_relayed_before_the_first_talker_has_finished(layout):
@@ -92,11 +93,11 @@ def test_a_reply_is_relayed_before_the_first_talker_has_finished(layout):
 
 
 def test_a_relay_s_loud_syllables_are_held_down_and_its_soft_ones_pass():
-    peaks, rng = Peaks(2, Timing(16_000, 64)), np.random.default_rng(0)
+    powers, gains, rng = np.zeros(2), np.ones(2), np.random.default_rng(0)
     given = (rng.normal(size=(100, 2, 64)) * [[0.01], [0.3]]).astype(np.float32)
     held = given.copy()
     for block in held:
-        peaks.hold_down(block, np.full(2, 0.01))
+        hold_down(block, np.full(2, 0.01), 0.9, powers, gains)
     assert (held[:, 0] == given[:, 0]).all()
     assert (held[30:, 1] ** 2).mean() == pytest.approx(0.01, rel=0.1)
 
@@ -127,7 +128,7 @@ def test_a_busy_computer_sheds_the_relay_and_keeps_masking(layout):
     engine.shed = Shed.SEPARATOR
     controls = switched(layout, REAR, private=True)
     heard = talk(car(), turns(REAR, 1, dba=RAISED_DBA), controls, engine=engine, **HIGHWAY)
-    assert not heard.playback[:, channels_of(layout, *REAR)].any()
+    assert not after_the_start(heard)[:, channels_of(layout, *REAR)].any()
     assert heard.sii("rear_left", "driver") <= 0.20
     assert "busy" in heard.status("rear_left", 3).relay_limit
 
@@ -152,13 +153,12 @@ def test_the_relay_is_soon_back_after_a_held_note_but_not_after_a_ring_that_retu
 
 def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layout):
     occupied, calibration = car()
-    calibrated = Cabin(layout, calibration)
-    moved = Cabin(layout, exact_calibration(occupied.slid("driver", 0.05).slid("passenger", -0.05)))
+    calibrated = CabinModel(layout, calibration)
+    moved = CabinModel(layout, exact_calibration(occupied.slid("driver", 0.05).slid("passenger", -0.05)))
 
     rows_apart = tuple(tuple((a < 2) != (b < 2) for b in range(4)) for a in range(4))
     steered, plain = (
-        steering.design(calibrated.ear_paths, calibrated.speaker_of_ear, outside, 16_000).taps[:, 2]
-        for outside in (rows_apart, ((False,) * 4,) * 4)
+        beamformer.design(calibrated, outside).taps[:, 2] for outside in (rows_apart, ((False,) * 4,) * 4)
     )
 
     def spill_db(taps):
@@ -173,7 +173,7 @@ def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layou
 
 
 def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():
-    identity, zones = Identity(3), [[0, 1], [2]]
+    floor, zones = Floor(np.zeros(3, bool)), [[0, 1], [2]]
     for silent_s, expected in (
         ([0, 9, 9], [0]),
         ([0, 0, 0], [0, 2]),
@@ -181,13 +181,13 @@ def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():
         ([2, 2, 2], []),
     ):
         for _ in range(5):
-            identity.pass_floor(zones, silent_s)
-        assert np.flatnonzero(identity.holds_floor).tolist() == expected
+            floor.pass_floor(zones, silent_s)
+        assert np.flatnonzero(floor.holds_floor).tolist() == expected
 
 
 def test_the_voice_decides_only_while_the_tdoa_is_unclear():
-    identity, voices = Identity(2), np.array([0.9, 0.1])
+    floor, voices = Floor(np.zeros(2, bool)), np.array([0.9, 0.1])
     for tdoa, expected in (([0.1, 0.11], 0), ([0.08, 0.4], 1)):
         for _ in range(20):
-            identity.fuse(voices, np.array(tdoa))
-        assert identity.scores.argmax() == expected
+            floor.fuse(voices, np.array(tdoa))
+        assert floor.scores.argmax() == expected

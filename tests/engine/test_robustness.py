@@ -10,10 +10,10 @@ from numba.core import event
 
 from amasker_vehicle.engine.controls import Controls, VehicleState
 from amasker_vehicle.engine.engine import Engine
-from amasker_vehicle.engine.output import UNKNOWN_LEVEL_CEILING
+from amasker_vehicle.engine.margins import UNKNOWN_LEVEL_CEILING
 from amasker_vehicle.engine.status import seat_statuses
 
-from .rides import CHEAP_CARD, TALKER, car, drive, new_engine, obstacles, setting, within_caps, worst_sii
+from .rides import RATE_HZ, TALKER, car, drive, new_engine, obstacles, setting, within_caps, worst_sii
 
 BAD_S = (1.0, 2.0)
 
@@ -50,7 +50,7 @@ def any_of_them(rng, good, played):
 
 @pytest.mark.parametrize("kind", [*BAD_INPUTS, "any of them"])
 def test_no_input_gets_past_the_limiter_or_breaks_the_engine(kind):
-    engine = Tampered(new_engine(*car()), BAD_INPUTS.get(kind, any_of_them), 0.008)
+    engine = Tampered(new_engine(*car()), BAD_INPUTS.get(kind, any_of_them), 0.004)
     heard = drive(*car(), 10, engine=engine)
     assert np.abs(heard.playback).max() <= 1
     assert within_caps(heard)
@@ -93,13 +93,12 @@ def test_unknown_sensitivity_keeps_a_low_ceiling_and_claims_no_privacy():
 def test_every_kind_of_card_masks_and_finds_its_delay(rate_hz, period_frames):
     cabin, calibration = car(settings=(f"audio.rate={rate_hz}", f"audio.period_frames={period_frames}"))
     engine, late_frames = new_engine(cabin, calibration), calibration.loop_delay_frames + 1001
-    engine.stream_restarted()
     heard = drive(
         cabin, calibration, 3, engine=engine, events=[(0, setting("loop_delay_frames", late_frames))]
     )
     assert obstacles(heard) == {None}
     assert worst_sii(heard, 1, 3) <= 0.2
-    assert engine._loop._delay_frames == pytest.approx(late_frames, abs=2)
+    assert engine._state.loop.delay_frames == pytest.approx(late_frames, abs=2)
 
 
 def switching(layout):
@@ -118,7 +117,7 @@ def switching(layout):
 def test_sound_swells_and_fades_at_every_switch():
     cabin, calibration = car()
     heard = drive(cabin, calibration, 3.45, controls=switching(cabin.layout))
-    edge, near, edges = 8, 320, 0  # 0.5 ms and 20 ms
+    edge, near, edges = RATE_HZ // 2000, RATE_HZ // 50, 0
     for feed in [*heard.playback.T, *heard.playback[::-1].T]:  # backwards, a stop is a start
         sounding = np.flatnonzero(feed)
         for start in sounding[1:][np.diff(sounding) > near]:
@@ -130,7 +129,7 @@ def test_sound_swells_and_fades_at_every_switch():
 def kernels_loaded_in_rides():
     loaded = []
     for masker in ("adaptive", "paper", "steady"):
-        cabin, calibration = car(settings=(*CHEAP_CARD, f"privacy.masker={masker}"))
+        cabin, calibration = car(settings=(f"privacy.masker={masker}",))
         engine, events = new_engine(cabin, calibration), [(0.9, setting("amplifier_gain_db", 10))]
         with event.install_recorder("numba:compiler_lock") as locks:  # also taken to load from the cache
             if masker == "adaptive":

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from amasker_vehicle.engine.loop_check import LoopCheck
-from amasker_vehicle.engine.loop_trim import Trim
+from amasker_vehicle.engine.monitor.loop_check import LoopCheck
+from amasker_vehicle.engine.monitor.loop_trim import Trim
 
-from .rides import car
+from .rides import UNDECIMATED, car
 
 HEARD, LEAD = 8000, 4800  # samples
 
 
 def checked(gain_db, seed=0, name="pi", narrow=False):
     """The findings for noise from the first two loudspeakers, in a cabin with people and some other noise."""
-    cabin, calibration = car(name)
+    cabin, calibration = car(name, UNDECIMATED)
     rng, speakers = np.random.default_rng(seed), np.arange(2)
     feeds = 0.01 * rng.standard_normal((2, LEAD + HEARD))
     if narrow:
@@ -23,7 +23,7 @@ def checked(gain_db, seed=0, name="pi", narrow=False):
     echo = fftconvolve(feeds[:, None], paths, axes=-1).sum(0)[:, LEAD - 300 :][:, :HEARD]
     heard = 10 ** (gain_db / 20) * echo + 0.5 * echo.std() * rng.standard_normal(echo.shape)
     calibrated = calibration.microphone_paths * 20e-6 * 10 ** (calibration.full_scale_db_spl / 20)
-    return LoopCheck(cabin.layout, calibrated).run(speakers, feeds, heard)
+    return LoopCheck(cabin.layout, calibrated).run(speakers, feeds, heard, np.zeros(len(heard), bool))
 
 
 def trim_after(*gains_db):
@@ -66,5 +66,5 @@ def test_a_large_jump_lowers_the_caps_by_as_much_until_it_is_checked():
     trim, (echo, speech) = Trim(), np.random.default_rng(0).standard_normal((2, 4, 64))
     trim.echo_jumped(10 * echo + speech, 9 * echo + speech, 1.0)
     assert -24 < 10 * np.log10(trim.cap_share) < -20
-    trim.jump_checked()
+    trim.take_after_a_change(checked(-1))
     assert trim.cap_share == 1

@@ -141,7 +141,9 @@ def test_a_seat_sets_its_relay_and_learns_why_a_partner_is_faint(start_api, open
     expect(switch(page, "Relay")).not_to_be_checked()
     assert (api.seat("rear_left").relay, api.seat("rear_left").relay_db) == (False, 3)
     api.report = replace(api.report, relay_limits={0: Reason("relay_busy"), 3: Reason("relay_noise")})
-    expect(page.locator("#relay-news")).to_contain_text("May be hard to hear: Rear right.")
+    expect(page.locator("#relay-news")).to_contain_text(
+        "May be hard to hear: Rear right. The road is too loud."
+    )
     expect(page.locator("#relay-news")).to_be_in_viewport(ratio=1)
 
 

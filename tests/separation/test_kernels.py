@@ -3,19 +3,23 @@ import pytest
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
-from amasker_vehicle.separation import hermitian
-from amasker_vehicle.separation.fir import FADE_SAMPLES, Fir
+from amasker_vehicle.dsp import hermitian
+from amasker_vehicle.dsp.fft import as_complex, as_parts
+from amasker_vehicle.dsp.fir import FADE_SAMPLES, Fir
+from amasker_vehicle.dsp.levinson import levinson, multichannel_levinson
 from amasker_vehicle.separation.frames import BAND_SUMS, all_spectra, bark_sums, powers
-from amasker_vehicle.separation.levinson import levinson, multichannel_levinson
 
 
 @pytest.mark.parametrize("size", [1, 3, 8])
 def test_hermitian_systems_agree_with_lapack(size):
     rng = np.random.default_rng(size)
     vectors = rng.normal(size=(20, size, 9)) + 1j * rng.normal(size=(20, size, 9))
-    matrix = sum(hermitian.outer(hermitian.split(vector)) for vector in vectors)
-    factor = hermitian.cholesky(matrix, size, np.full(9, 0.5, np.float32))
-    solved = hermitian.joined(hermitian.solve(factor, hermitian.split(vectors[0])))
+    mean, factor, solution = hermitian.zeros(size, 9), hermitian.zeros(size, 9), as_parts(vectors[0])
+    for count, vector in enumerate(vectors, 1):
+        hermitian.blend_outer(mean, as_parts(vector), np.full(9, 1 / count, np.float32))
+    hermitian.cholesky(len(vectors) * mean, 0.0, 0.5, factor)
+    hermitian.solve(factor, as_parts(vectors[0]), solution)
+    solved = as_complex(solution)
     dense = np.einsum("nif,njf->fij", vectors, vectors.conj()) + 0.5 * np.eye(size)
     assert solved == pytest.approx(np.linalg.solve(dense, vectors[0].T[..., None])[..., 0].T, abs=1e-5)
 
@@ -35,20 +39,23 @@ def test_the_single_channel_recursion_agrees_with_scipy():
     lags = np.fft.irfft(rng.uniform(0.01, 1, (3, 65)))[:, :16].astype(np.float32)
     wanted = rng.normal(size=(3, 16)).astype(np.float32)
     expected = np.array([solve_toeplitz(*pair) for pair in zip(lags, wanted, strict=True)])
-    assert levinson(lags, wanted) == pytest.approx(expected, abs=1e-4)
+    taps = np.zeros_like(wanted)
+    for row in zip(lags, wanted, taps, strict=True):
+        levinson(*row)
+    assert taps == pytest.approx(expected, abs=1e-4)
 
 
 def test_filters_convolve_across_blocks_of_any_length():
     rng = np.random.default_rng(0)
     taps, sound = rng.standard_normal((2, 3, 16), np.float32), rng.standard_normal((3, 300), np.float32)
-    fir = Fir(taps, 3)
+    fir = Fir.of(taps, 3)
     output = np.hstack([fir.process(block.copy()) for block in np.split(sound, [1, 129, 136, 200], axis=1)])
     expected = [sum(lfilter(row[i], 1, sound[i]) for i in range(3)) for row in taps]
     assert output == pytest.approx(np.array(expected), abs=1e-4)
 
 
 def test_new_taps_fade_in():
-    fir = Fir(np.zeros((1, 1, 8), np.float32), 1)
+    fir = Fir.of(np.zeros((1, 1, 8), np.float32), 1)
     fir.set_taps(np.eye(1, 8, dtype=np.float32)[None])
     output = np.hstack([fir.process(np.ones((1, 10), np.float32)) for _ in range(5)])[0]
     assert output == pytest.approx(np.minimum(np.arange(50) / FADE_SAMPLES, 1))

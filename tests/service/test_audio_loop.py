@@ -7,7 +7,7 @@ import pytest
 
 from amasker_vehicle.audio.device import DeviceUnavailable, StreamRestarted
 from amasker_vehicle.engine.controls import Controls
-from amasker_vehicle.engine.status import Report
+from amasker_vehicle.engine.report import Report
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.service import audio_loop
 from amasker_vehicle.service.control_thread import ControlThread

@@ -43,4 +43,5 @@ def test_the_simulated_car_plays_music_and_a_call_for_a_layout_with_no_inputs(st
     eventually(lambda: service.status()["media"]["simulated music"]["ducked_at"] == ["rear_left"])
     status = service.status()
     assert status["media"]["simulated prompt"]["seats"] == ["driver"]
-    assert status["uplinks"]["call"] == {"open": True, "seats": ["rear_left"], "problem": None}
+    sending = {"open": True, "seats": ["rear_left"], "problem": None}
+    eventually(lambda: service.status()["uplinks"]["call"] == sending)  # once the channel order is checked

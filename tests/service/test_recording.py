@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 
 from amasker_vehicle.engine.controls import Controls
-from amasker_vehicle.engine.road import MEMORY_SHAPE
+from amasker_vehicle.engine.plan.road import MEMORY_SHAPE
 from amasker_vehicle.service.recording import format
 from amasker_vehicle.service.recording.recorder import RecordedEngine
 from amasker_vehicle.service.recording.replay import Replay

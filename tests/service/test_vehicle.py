@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.control.tokens import Tokens
-from amasker_vehicle.engine.noise import MEMORY_S
-from amasker_vehicle.engine.road import MEMORY_SHAPE
+from amasker_vehicle.engine.plan.road import MEMORY_SHAPE
+from amasker_vehicle.engine.timing import NOISE_MEMORY_S
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.resources import resource
@@ -88,7 +88,7 @@ def test_each_ride_adds_to_what_is_known_of_the_cars_noise(start_service, tmp_pa
     memory.save(earlier)
     (tmp_path / "drive.log").write_text("".join(f"({n / 10}) can0 {DRIVE_AT_50}\n" for n in range(60)))
     service = start_service("--can-log", tmp_path / "drive.log", layout=layout_file(tmp_path))
-    service.play(MEMORY_S + 0.5, SimulatedCar(cabin, speed_kph=50))
+    service.play(NOISE_MEMORY_S + 0.5, SimulatedCar(cabin, speed_kph=50))
     service.process.terminate()
     assert service.process.wait(60) == 0
     seen_s = memory.load()[1, 0, 0]

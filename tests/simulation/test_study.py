@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from amasker_vehicle.engine.status import Report
+from amasker_vehicle.engine.report import Report
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.simulation.cabin import exact_calibration
 from amasker_vehicle.simulation.report.drawing import Label

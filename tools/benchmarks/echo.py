@@ -13,10 +13,10 @@ from itertools import takewhile
 
 import numpy as np
 import scipy.signal
-
 from amasker_vehicle.engine.echo import EchoCanceller
 from amasker_vehicle.engine.loop import TAIL_DB
 from amasker_vehicle.engine.resampling import trimmed
+
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.levels import a_weighting
 from amasker_vehicle.layout.load import load_layout

@@ -10,9 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-
 from amasker_vehicle.engine.cabin import Cabin as CalibratedCabin
 from amasker_vehicle.engine.listening import Listening
+
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose, exact_calibration

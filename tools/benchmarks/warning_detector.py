@@ -15,7 +15,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from amasker_vehicle.engine.alerts import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
 from amasker_vehicle.simulation.speech import CLIPS, SUFFIXES
 from tools.command_line import argument_parser
 from tools.scenes.warning_cabin import (

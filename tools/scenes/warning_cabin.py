@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.signal
 
-from amasker_vehicle.engine.alerts import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose

@@ -15,7 +15,7 @@ from ...calibration.file import load_calibration
 from ...control.messages import first_problem
 from ...engine.controls import Controls
 from ...engine.engine import Engine, Shed
-from ...engine.road import MEMORY_SHAPE
+from ...engine.plan.road import MEMORY_SHAPE
 from ...errors import InputError
 from ...layout import ports
 from ...layout.model import Layout

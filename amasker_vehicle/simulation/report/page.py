@@ -11,7 +11,7 @@ from typing import Any
 
 import jinja2
 
-from ...engine.status import PARTIAL_SII
+from ...engine.verdict import PARTIAL_SII
 from ..study.advice import GRADE_WORDS, GRADES, answers, weak_links
 from ..study.ears import WINDOW_S
 from ..study.links import CLEAR_SII

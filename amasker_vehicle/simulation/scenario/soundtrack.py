@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine.controls import Controls
 from ...engine.engine import Engine
-from ...engine.status import Report
+from ...engine.report import Report
 from ...errors import InputError
 from ...layout.media import MediaInput
 from ...layout.model import Layout

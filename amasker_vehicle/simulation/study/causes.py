@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...engine.audience import audience
+from ...engine.reasons import Reason
 from ...layout.advice import FAR_LOUDSPEAKER_M, FAR_MICROPHONE_M
 from ...layout.explain import in_words
 from ...layout.geometry import seat_rows
@@ -140,6 +141,6 @@ def _nearest_m(seat: Seat, parts: Sequence[Transducer]) -> float:
     return min(math.dist(seat.head, part.position) for part in _own(seat, parts))
 
 
-def _commonest(reasons: Iterable[str | None]) -> str | None:
-    counts = Counter(filter(None, reasons))
+def _commonest(reasons: Iterable[Reason | None]) -> str | None:
+    counts = Counter(reason.text for reason in reasons if reason)
     return max(counts, key=counts.__getitem__, default=None)

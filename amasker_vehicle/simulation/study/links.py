@@ -10,7 +10,7 @@ import numpy as np
 
 from ...engine.audience import Audience, audience
 from ...engine.controls import Controls, VehicleState
-from ...engine.status import PARTIAL_SII
+from ...engine.verdict import PARTIAL_SII
 from ...layout.model import SII_LIMITS
 from ..recording import Span
 from ..scenario.steps import Steps

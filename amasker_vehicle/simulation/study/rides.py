@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...audio.cue import load_cue
 from ...engine.engine import Engine
 from ...engine.status import SeatStatus, seat_statuses
 from ..cabin import exact_calibration
@@ -46,7 +47,9 @@ def run_study(plan: Plan, listening: Listening | None = None) -> Study:
     with progress_bar(2 * plan.seconds) as bar:
         for privacy in (False, True):
             bar.set_description_str("starting the engine (a first run compiles it)")
-            engine = plan.soundtrack.through(layout, Engine(layout, calibration, noise_key=seed.to_bytes(32)))
+            engine = plan.soundtrack.through(
+                layout, Engine(layout, calibration, seed.to_bytes(32), cue=load_cue(layout))
+            )
             bar.set_description_str(f"riding with privacy {'on' if privacy else 'off'}")
             controls = engine_controls(plan.switches, plan.driving, privacy)
             speed_kph = plan.driving.speed_kph.at

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from unittest.mock import patch
 
-from amasker_vehicle.engine.alerts import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
 from amasker_vehicle.errors import InputError, OperationError
 from amasker_vehicle.simulation.words import DEFAULT_MODEL
 from tools.command_line import argument_parser

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amasker_vehicle.engine.maskers.paper import ideal_masker, reshaped
+from amasker_vehicle.engine.render.maskers.paper import ideal_masker, reshaped
 from amasker_vehicle.hearing.bands import overlap_hz
 from amasker_vehicle.separation.frames import BARK_EDGES_HZ
 

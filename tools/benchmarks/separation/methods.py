@@ -8,9 +8,9 @@ import numpy as np
 import pyroomacoustics
 from scipy import signal
 
+from amasker_vehicle.dsp.fir import Fir
 from amasker_vehicle.layout.separation import Separation
 from amasker_vehicle.separation import whole_frames
-from amasker_vehicle.separation.fir import Fir
 from amasker_vehicle.separation.frames import HOP
 from amasker_vehicle.separation.geometry import Geometry
 from amasker_vehicle.separation.models import Models
@@ -42,12 +42,12 @@ def separator_for(scene: Scene, models: Models, **settings: object) -> Separator
 def staged(separator: Separator, sounds: np.ndarray) -> np.ndarray:
     firs = separator.spatial.fir, separator.post.fir
     inputs = sounds.shape[1], len(separator.references)
-    shadows = [[Fir(fir.taps, count) for fir, count in zip(firs, inputs, strict=True)] for _ in sounds[1:]]
+    shadows = [[Fir.of(fir.taps, count) for fir, count in zip(firs, inputs, strict=True)] for _ in sounds[1:]]
     padded = np.pad(sounds, ((0, 0), (0, 0), (0, DELAY_SAMPLES)))
     outputs = []
     for start in range(0, padded.shape[2], HOP):
         mixture, *parts = padded[..., start : start + HOP].copy()
-        post_taps = separator.post.fir.taps
+        post_taps = separator.post.fir.taps.copy()
         outputs.append([separator.process(mixture, [job() for job in separator.take_jobs()])])
         for part, shadow in zip(parts, shadows, strict=True):
             for fir, taps in zip(shadow, (separator.spatial.fir.taps, post_taps), strict=True):

@@ -18,7 +18,7 @@ import numpy as np
 import amasker_vehicle
 from amasker_vehicle.engine.controls import Controls
 from amasker_vehicle.engine.engine import Engine
-from amasker_vehicle.engine.status import Report
+from amasker_vehicle.engine.report import Report
 from amasker_vehicle.simulation.cabin import exact_calibration
 from amasker_vehicle.simulation.device import CRUISING_KPH
 from amasker_vehicle.simulation.ride import Scene, ride

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from amasker_vehicle.separation import hermitian
+from amasker_vehicle.dsp.fft import as_complex
 from amasker_vehicle.separation.frames import BAND_SUMS, SILENCE, all_spectra, powers
 from amasker_vehicle.separation.geometry import Geometry
 from amasker_vehicle.separation.models import Session
@@ -45,9 +45,9 @@ def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: 
     spectra, masks = all_spectra(scene.mixture), NetworkMasks(geometry, session)
     features, beams = [], []
     for frame in range(spectra.shape[1]):
-        masks.estimate(spectra[:, frame], outsiders, voiceprints)
-        features.append(masks.inputs)
-        beams.append(hermitian.joined(masks.features.beams))
+        masks.estimate(spectra[:, frame].copy(), outsiders, voiceprints)
+        features.append(masks.inputs.copy())
+        beams.append(as_complex(masks.features.beams))
 
     examples = []
     for seat, reference in enumerate(geometry.references):

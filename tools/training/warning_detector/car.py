@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.signal
 
-from amasker_vehicle.engine.alerts.features import HOP, chosen_microphones
+from amasker_vehicle.engine.monitor.warnings.features import STRIDE, chosen_microphones
 from amasker_vehicle.hearing.levels import a_weighting, pascals
 from amasker_vehicle.simulation.cabin import Pose
 from amasker_vehicle.simulation.random_cars import random_cabin
@@ -13,18 +13,18 @@ from tools.scenes.paths import through
 from .tones import RATE_HZ, Random, colour
 
 HOPS = 512
-SAMPLES = HOPS * HOP
+SAMPLES = HOPS * STRIDE
 SECONDS = SAMPLES / RATE_HZ
 RING_POSES = 16
 
-_A_WEIGHTS = np.abs(a_weighting(np.fft.rfftfreq(HOP, 1 / RATE_HZ))).astype(np.float32) ** 2
+_A_WEIGHTS = np.abs(a_weighting(np.fft.rfftfreq(STRIDE, 1 / RATE_HZ))).astype(np.float32) ** 2
 
 
 def at_dba(heard: np.ndarray, level_dba: float) -> np.ndarray:
     """The level is the microphones' mean while the sound is on, judged from some of its hops."""
-    hops = heard[:, : heard.shape[1] // HOP * HOP].reshape(len(heard), -1, HOP)
-    hops = hops[:, :: hops.shape[1] // 60 + 1] * np.hanning(HOP).astype(np.float32)
-    pa2 = (np.abs(np.fft.rfft(hops)) ** 2 @ _A_WEIGHTS).mean(0) * 2 / (0.375 * HOP**2) + 1e-30
+    hops = heard[:, : heard.shape[1] // STRIDE * STRIDE].reshape(len(heard), -1, STRIDE)
+    hops = hops[:, :: hops.shape[1] // 60 + 1] * np.hanning(STRIDE).astype(np.float32)
+    pa2 = (np.abs(np.fft.rfft(hops)) ** 2 @ _A_WEIGHTS).mean(0) * 2 / (0.375 * STRIDE**2) + 1e-30
     return heard * np.float32(pascals(level_dba) / np.sqrt(pa2[pa2 > 0.01 * pa2.max()].mean()))
 
 

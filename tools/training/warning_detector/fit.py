@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from amasker_vehicle.engine.alerts.analysis import SETTLING_HOPS
+from amasker_vehicle.engine.monitor.warnings.analysis import SETTLING_STRIDES
 
 from .car import HOPS
 from .network import LAGS_HOPS, Network
@@ -31,7 +31,7 @@ def _stretches(rng: Random, rides: list[Ride]) -> Iterator[tuple[np.ndarray, np.
         features = np.roll(features, rng.integers(-3, 4), 1)
         for first in range(start, HOPS, STRETCH_HOPS):
             hops = np.arange(first - sum(LAGS_HOPS), first + STRETCH_HOPS)
-            counted = np.arange(first, first + STRETCH_HOPS)[:, None] >= SETTLING_HOPS
+            counted = np.arange(first, first + STRETCH_HOPS)[:, None] >= SETTLING_STRIDES
             yield features[hops.clip(0)], np.where(counted, labels[first : first + STRETCH_HOPS], 255)
         start = 0
 

@@ -6,8 +6,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from amasker_vehicle.engine.alerts.analysis import BINS, FEATURES
-from amasker_vehicle.engine.alerts.detector import HOLD_S
+from amasker_vehicle.engine.monitor.warnings.analysis import BINS, FEATURES
+from amasker_vehicle.engine.monitor.warnings.detector import HOLD_S
 from tools.training.export import to_onnx
 
 WIDTHS = (FEATURES, 16, 32, 32, 32)

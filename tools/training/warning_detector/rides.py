@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.signal
 
-from amasker_vehicle.engine.alerts.detector import HOLD_S
-from amasker_vehicle.engine.alerts.features import HOP, SIZE, Features
+from amasker_vehicle.engine.monitor.warnings.detector import HOLD_S
+from amasker_vehicle.engine.monitor.warnings.features import SIZE, STRIDE, Features
 from tools.scenes.warning_sounds import HORN_S, SIREN_S
 
 from . import lookalikes, warning_sounds
@@ -44,7 +44,7 @@ def _add_warnings(rng: Random, car: Car, heard: np.ndarray, road_dba: float, lea
         name = rng.choice(list(HOLD_S), p=(0.29, 0.44, 0.27))
         sound, kind = getattr(warning_sounds, name)(rng), list(HOLD_S).index(name)
         first, due, last = (
-            int((start_s + s) * RATE_HZ / HOP) for s in (0, DEADLINES_S[name], len(sound) / RATE_HZ)
+            int((start_s + s) * RATE_HZ / STRIDE) for s in (0, DEADLINES_S[name], len(sound) / RATE_HZ)
         )
         level_dba = max(road_dba, least_dba) + (
             rng.uniform(-4, 5) if rng.random() < 0.7 else rng.uniform(5, 40)
@@ -97,8 +97,10 @@ def ride(rng: Random, car: Car, speakers: list[np.ndarray]) -> Ride:
         labels = _add_warnings(rng, car, heard, road_dba, least_dba)
 
     heard = heard[rng.permutation(len(heard))[: rng.choice([1, 2, 3, 4], p=(0.02, 0.05, 0.05, 0.88))]]
-    heard = np.pad(heard * 10 ** rng.normal(0, 0.04, (len(heard), 1)), ((0, 0), (HOP, 0))).astype(np.float32)
+    heard = np.pad(heard * 10 ** rng.normal(0, 0.04, (len(heard), 1)), ((0, 0), (STRIDE, 0))).astype(
+        np.float32
+    )
     heard[0] *= len(heard) < 4 or rng.random() > 0.03  # a dead microphone
     extractor = Features(len(heard))
-    features = np.array([extractor.add(heard, hop * HOP).T * 255 + 0.5 for hop in range(HOPS)])
+    features = np.array([extractor.add(heard, hop * STRIDE).T * 255 + 0.5 for hop in range(HOPS)])
     return Ride(features.astype(np.uint8), labels)

@@ -1,1 +1,0 @@
-"""Maskers decide what noise each ear should get. The renderer then puts it there."""

@@ -1,1 +1,0 @@
-"""The infotainment system's sound: music, prompts, calls and uplinks. `media.Media` joins the parts."""

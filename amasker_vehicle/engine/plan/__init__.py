@@ -1,0 +1,1 @@
+"""The slow controller. It decides what each ear should get, and publishes gains to the fast path."""

@@ -1,1 +1,0 @@
-"""Lifts a talker above road noise and maskers at the other seats of their zone."""

@@ -1,0 +1,56 @@
+"""Random swells in each band, at the pace of syllables.
+
+In plain noise every ripple that a listener notices is speech. These swells cost no power on average, and hide
+the real syllables among false ones.
+"""
+
+import hashlib
+
+import numpy as np
+
+from ....hearing.bands import BANDS, smearing
+from ....jit import bind, kernel
+from ...timing import Timing
+
+DEPTH_DB = 6.5  # before smoothing
+PACE_HZ, DAMPING = 3.0, 0.6
+WIDTH_BANDS = 0.7
+LIMIT = 1.8  # standard deviations
+DRAWN_AT_ONCE = 64
+SMOOTH_S = 0.012
+EVEN_OUT_S = 0.3  # no band stays high or low for longer, so that short stretches get their share
+
+
+class Swells:
+    def __init__(self, noise_key: bytes, timing: Timing, gains: np.ndarray) -> None:
+        self._rng = np.random.default_rng(list(hashlib.sha256(noise_key).digest()))
+        pole, drive = (
+            complex(np.exp((1j - DAMPING) * 2 * np.pi * PACE_HZ * timing.block_s)),
+            smearing(WIDTH_BANDS),
+        )
+        self._drive = drive / np.linalg.norm(drive, axis=0) * np.sqrt(2 * (1 - abs(pole) ** 2))
+        self._pushes, self._left = np.zeros((DRAWN_AT_ONCE, BANDS)), 0
+        decays, resonators = (timing.decay(SMOOTH_S), timing.decay(EVEN_OUT_S)), np.zeros(BANDS, complex)
+        self._swell = bind(
+            _swell, self._pushes, pole, decays, resonators, np.zeros(BANDS), np.ones(BANDS), gains
+        )
+
+    def process(self) -> None:
+        if not self._left:
+            np.matmul(self._rng.standard_normal(self._pushes.shape), self._drive, out=self._pushes)
+        self._left = (self._left - 1) % DRAWN_AT_ONCE
+        self._swell(self._left)
+
+
+@kernel
+def _swell(
+    pushes: np.ndarray, pole: complex, decays: tuple[float, float], resonators: np.ndarray,
+    smooth: np.ndarray, mean: np.ndarray, gains: np.ndarray, row: int,
+) -> None:  # fmt: skip
+    """The resonators' real parts have unit variance."""
+    for band in range(BANDS):
+        resonators[band] = pole * resonators[band] + pushes[row, band]
+        smooth[band] = resonators[band].real + decays[0] * (smooth[band] - resonators[band].real)
+        power = np.exp(np.log(10) / 10 * DEPTH_DB * min(max(smooth[band], -LIMIT), LIMIT))
+        mean[band] = power + decays[1] * (mean[band] - power)
+        gains[band] = power / mean[band]

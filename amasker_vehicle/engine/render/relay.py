@@ -1,0 +1,67 @@
+"""The relay's (ICC's) audio path: separated speech through the planned equalisers and beamformers."""
+
+import numpy as np
+
+from ...dsp.fade import ramp, towards
+from ...dsp.fir import Fir, filter_block
+from ...dsp.samples import energy
+from ...jit import bind, kernel, scratch
+from ..cabin_model import CabinModel
+from ..stage import Stage
+from ..state import LoopState, State
+from ..timing import FADE_S
+
+AVERAGE_S = 0.04  # shorter than the limiter's, so that this acts first
+
+
+class Relay(Stage):
+    def __init__(self, model: CabinModel, state: State) -> None:
+        self.out, self._plan, self._loop = state.relay, (plan := state.relay_plan), state.loop
+        self._equalisers, self._beams = (
+            Fir.of(plan.equalisers, model.seats),
+            Fir.of(plan.beamformer, model.seats),
+        )
+        self._set_for: object = None
+        self._play = bind(
+            _play, state.separation.speech_pa, self._equalisers, plan.most_pa2, model.timing.decay(AVERAGE_S),
+            np.zeros(model.seats), np.ones(model.seats), self._beams, state.ducking.relay_gains,
+            model.timing.block_s / FADE_S, state.ducking.relay_gains.copy(), self.out.feeds,
+        )  # fmt: skip
+
+    def process(self) -> None:
+        plan, allowed = self._plan, self._loop.state < LoopState.MEASURING
+        if (plan.revision, allowed) != self._set_for:
+            self._set_for = plan.revision, allowed
+            self._equalisers.set_taps(plan.equalisers * allowed)
+            self.out.listening[:] = self._equalisers.taps.any((1, 2)).repeat(2)
+            if not np.array_equal(self._beams.taps, plan.beamformer):
+                self._beams.set_taps(plan.beamformer)
+        self._play()
+
+
+@kernel
+def _play(
+    speech: np.ndarray, equalisers: Fir, most_pa2: np.ndarray, decay: float, powers_pa2: np.ndarray,
+    holds: np.ndarray, beams: Fir, duck_goals: np.ndarray, fade_step: float, ducks: np.ndarray,
+    feeds: np.ndarray,
+) -> None:  # fmt: skip
+    signals = scratch(speech.shape, np.float32)
+    filter_block(equalisers, speech, signals)
+    hold_down(signals, most_pa2, decay, powers_pa2, holds)
+    filter_block(beams, signals, feeds)
+    for speaker in range(len(feeds)):
+        before, ducks[speaker] = ducks[speaker], towards(ducks[speaker], duck_goals[speaker], fade_step)
+        ramp(feeds[speaker], before, ducks[speaker])
+
+
+@kernel
+def hold_down(
+    signals: np.ndarray, most: np.ndarray, decay: float, powers: np.ndarray, gains: np.ndarray
+) -> None:
+    """Holds loud syllables under the `most` power. The limiter would turn every masker down with them."""
+    for listener in range(len(signals)):
+        powers[listener] += (1 - decay) * (
+            energy(signals[listener]) / signals.shape[1] + 1e-30 - powers[listener]
+        )
+        before, gains[listener] = gains[listener], np.sqrt(min(most[listener] / powers[listener], 1.0))
+        ramp(signals[listener], before, gains[listener])

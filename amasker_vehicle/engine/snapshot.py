@@ -1,0 +1,105 @@
+"""What the audio thread publishes: copies of numbers and codes, from which any thread can make a report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..layout.model import Layout
+from .cabin_model import CabinModel
+from .reasons import Reason
+from .report import MediaReport, Report
+from .state import ChannelOrder, LoopState, Shed, State
+
+LATELY_S = 3.0
+LIMITING = 0.9  # an amplitude
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """The arrays are as in the state, and the snapshot's own."""
+
+    layout: Layout
+    obstacle: Reason | None  # to every seat's privacy
+    relay_obstacle: str | None
+    speaking: np.ndarray
+    silent_s: np.ndarray
+    shouting: np.ndarray
+    found_by_voice: np.ndarray
+    aim_sii: np.ndarray
+    sii: np.ndarray
+    capped: np.ndarray
+    relay_routes: np.ndarray
+    relaying: np.ndarray
+    relay_limits: tuple[str | None, ...]
+    limiter_gain: float
+    erle_db: float | None
+    order: ChannelOrder
+    learning: bool
+    duck_cause: str | None
+    masker_shares: np.ndarray
+    media_playing: np.ndarray
+    media_gains: np.ndarray
+    media_problems: tuple[Reason | None, ...]
+
+    @classmethod
+    def of(cls, model: CabinModel, state: State) -> "Snapshot":
+        talkers, relay, loop, ducking = state.talkers, state.relay_plan, state.loop, state.ducking
+        obstacle = state.warnings.pause or state.microphone_health.fault or loop.fault
+        checking = "relay_checking" if loop.state >= LoopState.MEASURING else None
+        return cls(
+            model.layout, obstacle if model.level_known else Reason("sensitivity_unknown"),
+            "relay_busy" if state.inputs.shed > Shed.NOTHING else "relay_fault" if loop.fault else checking,
+            talkers.speaking.copy(), talkers.silent_s.copy(), talkers.shouting.copy(),
+            state.policy.found_by_voice.copy(), state.policy.aim_sii.copy(), state.exposure.sii.copy(),
+            state.exposure.capped.copy(), relay.routes.copy(),
+            relay.open & (state.output.gain > 0 and not checking), relay.limits,
+            float(state.output.limiter_gains[-1]), state.aec.erle_db, loop.order, state.media.learning,
+            ducking.cause, ducking.masker_shares.copy(), ducking.playing.copy(), ducking.media_gains.copy(),
+            state.media.problems,
+        )  # fmt: skip
+
+    def report(self) -> Report:
+        seats, lately = len(self.shouting), (self.silent_s < LATELY_S).tolist()
+        better_ear = np.maximum(self.sii[:, ::2], self.sii[:, 1::2]).tolist()
+        sii = tuple(tuple(index if index >= 0 else None for index in row) for row in better_ear)
+        capped = self.capped[::2] | self.capped[1::2] | (self.limiter_gain < LIMITING)
+        routes = self.relay_routes.tolist()
+        limits = [
+            (any(row) and self.relay_obstacle) or own
+            for row, own in zip(routes, self.relay_limits, strict=True)
+        ]
+        return Report(
+            speaking=tuple(self.speaking[:seats].tolist()),
+            spoke_lately=tuple(lately[:seats]),
+            found_by_voice=tuple(self.found_by_voice.tolist()),
+            sii=sii[:seats],
+            obstacles=tuple(self.obstacle or self._own_obstacle(seat) for seat in range(seats)),
+            capped=tuple(capped.tolist()),
+            relayed_to={
+                talker: tuple(seat for seat in range(seats) if on and routes[talker][seat])
+                for talker, on in enumerate(self.relaying.tolist())
+            },
+            relay_limits={talker: Reason(code) for talker, code in enumerate(limits) if code},
+            limiter_db=float(-20 * np.log10(self.limiter_gain + 1e-6)),
+            echo_removed_db=self.erle_db,
+            media={media.name: self._media_report(index) for index, media in enumerate(self.layout.media)},
+            far_end_sii=sii[seats] if len(sii) > seats and lately[seats] else None,
+            uplink_problem=None if self.order is ChannelOrder.RIGHT else Reason("uplink_shut"),
+        )
+
+    def _own_obstacle(self, seat: int) -> Reason | None:
+        if self.shouting[seat]:
+            return Reason("shout")
+        if self.learning and self.aim_sii[seat].any():
+            return Reason("media_learning")
+        if self.duck_cause and (shares := np.where(self.aim_sii[seat] > 0, self.masker_shares, 1)).min() < 1:
+            return Reason(self.duck_cause, {"seat": self.layout.seat_names[shares.argmin() // 2]})
+        return None
+
+    def _media_report(self, index: int) -> MediaReport:
+        playing, problem = bool(self.media_playing[index]), self.media_problems[index]
+        gains = dict(zip(self.layout.seat_names, self.media_gains[index].tolist(), strict=True))
+        ducked_at = tuple(name for name in self.layout.media[index].seats if gains[name] < 1)
+        return MediaReport(
+            playing, ducked_at, problem if playing or problem != Reason("reference_unheard") else None
+        )

@@ -1,0 +1,344 @@
+"""All that the stages share. It is allocated once, and each part has one writer: the stage of its name.
+
+An array's axes are named where it is declared. Ears are numbered left, right, seat after seat. The talkers
+are the seats and then, if the layout has a phone, the far end. A media input has two signals, mid and side.
+A *density* is in Pa²/Hz, and a path such as `to_ear` is a gain of power.
+"""
+
+# ruff: noqa: RUF009
+
+from dataclasses import dataclass, field, fields
+from enum import Enum, IntEnum, auto
+from typing import Any
+
+import numpy as np
+
+from ..dsp.ring import Ring
+from ..hearing.levels import pascals
+from .audience import Audience
+from .controls import Controls
+from .reasons import Reason
+
+NEVER_S = 1e9
+FAR_END_PA2 = pascals(60.0) ** 2  # A-weighted: the level to which its AGC brings it
+EXPOSED_GAIN = 0.18  # the far end's amplitude while the call is exposed
+# The masker's envelope, which its plan must allow for.
+STEADY_SHARE = 0.7  # of the mean power; the rest follows the speech's loudness
+FIRST_LOUDNESS = 2.5  # of a normal voice, with its peaks held
+ONSET_S = 0.3
+F32 = np.float32
+
+
+def _array(axes: str, dtype: type = float, fill: float = 0) -> Any:
+    return field(init=False, metadata={"axes": axes.split(), "dtype": dtype, "fill": fill})
+
+
+def _ring(channels: str, samples: str) -> Any:
+    return field(init=False, metadata={"axes": [channels, samples]})
+
+
+class Shed(IntEnum):
+    """What the engine leaves out, each on top of the last. Masking and the limiter are never shed."""
+
+    NOTHING = 0
+    RELAY = 1
+    SEPARATOR = 2
+
+
+class LoopState(IntEnum):
+    """The health of the way from the loudspeakers back to the microphones. Each allows less than the last."""
+
+    HEALTHY = auto()
+    WAITING = auto()  # for a check to fall due, or for its result
+    MEASURING = auto()  # what plays goes into a check, so it must be noise and no copy of a microphone
+    SUSPECT = auto()  # the stream has started or the echo has jumped, so the caps are lowered too
+    FAULTY = auto()  # a check has found that the ears may get more than was calibrated
+    SILENCED = auto()  # until the next try
+
+
+class ChannelOrder(Enum):
+    UNKNOWN = auto()
+    RIGHT = auto()
+    ROTATED = auto()
+
+
+@dataclass(slots=True)
+class Inputs:
+    """Written by the engine's caller."""
+
+    controls: Controls
+    noise_key: bytes
+    road_memory: np.ndarray | None
+    occupants: tuple[bool, ...]
+    cue: np.ndarray | None
+    shed: Shed = Shed.NOTHING
+    started: bool = False  # a period has been answered
+    period: np.ndarray = _array("frame column", F32)  # of full scale
+
+
+# capture
+
+
+@dataclass(slots=True)
+class Microphones:
+    heard_pa: np.ndarray = _array("microphone sample", F32)
+    deaf: np.ndarray = _array("microphone", bool)
+
+
+@dataclass(slots=True)
+class Media:
+    """Of full scale. The last input is the far end, if there is one."""
+
+    period: np.ndarray = _array("frame input_signal", F32)
+    signals: np.ndarray = _array("input_signal sample", F32)  # a reference's are lined up with their sound
+    densities: np.ndarray = _array("input_signal band", F32)
+    silent_s: np.ndarray = _array("input", fill=NEVER_S)
+    # Of references:
+    alignments: np.ndarray = _array("media", int)  # grows each time the delay is found anew
+    aligned_s: np.ndarray = _array("media")  # of sound since then
+    first_gains: np.ndarray = _array("media microphone")  # no path had more power then
+    problems: tuple[Reason | None, ...] = ()  # by media
+    learning: bool = False  # one is not cancelled yet, so no new talker can be noticed
+
+
+@dataclass(slots=True)
+class Aec:
+    cleaned_pa: np.ndarray = _array("microphone sample", F32)
+    residual_echo: np.ndarray = _array("microphone bin", F32)  # the expected |FFT|² of a block's, in Pa²
+    without_media_pa: Ring = _ring("microphone", "check")
+    echo_jump: int = 0  # 1 if the echo as a whole has just jumped, -1 if it has collapsed
+    playing: np.ndarray = _array("loudspeaker", bool)  # its sound is still in the air
+    path_match: np.ndarray = _array("loudspeaker", fill=1)  # how much of the last checked paths is left
+    erle_db: float | None = None  # as the filter expects it; None while nothing plays
+    media_paths: np.ndarray = _array("signal microphone bin")  # as learned, in Pa² at full scale
+    media_path_errors: np.ndarray = _array("signal microphone bin")
+
+
+# talkers
+
+
+@dataclass(slots=True)
+class Separation:
+    speech_pa: np.ndarray = _array("seat sample", F32)  # at the seat's microphone
+    recent_speech_pa: Ring = _ring("seat", "step")
+    speech_blocks: int = 0  # for which speech has been made without a break
+    shares: np.ndarray = _array("seat band", F32)  # of what the seat's microphone hears; 0 at rest
+    voice_scores: np.ndarray = _array("seat", fill=0.5)
+    interference_pa2: np.ndarray = _array("seat bark")  # other zones' speech, for the paper's masker
+
+
+@dataclass(slots=True)
+class FarEnd:
+    speech_pa: np.ndarray = _array("one sample", F32)  # as if spoken 1 m away
+    density: np.ndarray = _array("band")  # a little ahead of the speech
+    step_density: np.ndarray = _array("band")
+    silent_s: float = NEVER_S
+    speaking: bool = False
+
+
+@dataclass(slots=True)
+class Talkers:
+    speaking: np.ndarray = _array("talker", bool)
+    silent_s: np.ndarray = _array("talker", fill=NEVER_S)
+    density: np.ndarray = _array("talker band")  # at 1 m, in this block: what surely is not noise
+    step_density: np.ndarray = _array("talker band")  # the unbiased mean over the last step
+    voiced_s: np.ndarray = _array("seat")  # in the last step
+    to_ear: np.ndarray = _array("seat ear band")  # through the air
+    crosstalk: np.ndarray = _array("seat seat band")  # at the second's microphones, over the first's own
+    noise_density: np.ndarray = _array("microphone band")
+    shouting: np.ndarray = _array("seat", bool)
+    noise_known: bool = False
+    holds_floor: np.ndarray = _array("seat", bool)
+    overlapping: bool = False  # lately, and for longer than it takes to hand over a turn
+
+
+# plan
+
+
+@dataclass(slots=True)
+class Policy:
+    audience: Audience = field(init=False)
+    revision: int = 0  # grows with every change of what follows
+    found_by_voice: np.ndarray = _array("seat", bool)
+    departures: np.ndarray = _array("seat", int)  # grows each time the seat is left
+    cues: np.ndarray = _array("seat", int)  # grows each time the switches ask for one
+    aim_sii: np.ndarray = _array("talker ear")  # 0 where the talker is not masked
+    masking: bool = False  # somebody would be masked if they spoke
+    relay_volumes: np.ndarray = _array("seat seat")  # talker, listener; 0 where there must be no relay
+
+
+@dataclass(slots=True)
+class Road:
+    density: np.ndarray = _array("ear band")
+    memory: np.ndarray = field(init=False)  # as plan.road.MEMORY_SHAPE
+
+
+@dataclass(slots=True)
+class Ducking:
+    playing: np.ndarray = _array("media", bool)
+    media_gains: np.ndarray = _array("media seat", fill=1)  # amplitudes
+    lifts: np.ndarray = _array("media one", fill=1)  # amplitudes
+    masker_shares: np.ndarray = _array("ear", fill=1)
+    relay_gains: np.ndarray = _array("loudspeaker", fill=1)  # amplitudes
+    cause: str | None = None  # the code of the reason why maskers give way
+
+
+@dataclass(slots=True)
+class MediaPresence:
+    density: np.ndarray = _array("ear band")  # surely there now
+    step_density: np.ndarray = _array("ear band")
+    signal_densities: np.ndarray = _array("signal band")  # of full scale, smoothed
+    room_pa2: np.ndarray = _array("ear", fill=np.inf)  # what media leave of the caps
+
+
+@dataclass(slots=True)
+class Exposure:
+    to_ear: np.ndarray = _array("talker ear band")  # by every way
+    cover_density: np.ndarray = _array("ear band")  # road, masker and media over the last step
+    sii: np.ndarray = _array("talker ear", fill=np.nan)  # of the last seconds of speech; NaN until known
+    capped: np.ndarray = _array("ear", bool)  # the masker was held down when somebody last spoke
+
+
+@dataclass(slots=True)
+class MaskerPlan:
+    cover_density: np.ndarray = _array("talker ear band")  # of road and masker together
+    weights: np.ndarray = _array("talker band")  # from a voice's density to its loudness
+    mean_loudness: np.ndarray = _array("talker")  # for which the cover was planned
+
+
+@dataclass(slots=True)
+class RelayPlan:
+    revision: int = 0  # grows with every change of the next three
+    equalisers: np.ndarray = _array("seat seat equaliser_tap", F32)  # listener, talker; with the gates
+    beamformer: np.ndarray = _array("loudspeaker seat beamformer_tap", F32)
+    most_pa2: np.ndarray = _array("seat", fill=1)  # of a listener's signal, for their cap
+    routes: np.ndarray = _array("seat seat", bool)  # talker, listener: would be relayed if they spoke
+    open: np.ndarray = _array("seat", bool)  # by talker
+    needed: bool = False  # somebody who has spoken lately would be relayed
+    spill_to_ear: np.ndarray = _array("seat ear band")
+    limits: tuple[str | None, ...] = ()  # by talker: the code of the reason why a partner is hard to reach
+
+
+@dataclass(slots=True)
+class DownlinkPlan:
+    routes: int = 0  # grows with each new beamformer
+    beamformer: np.ndarray = _array("loudspeaker one beamformer_tap", F32)
+    drive: float = 0.0  # from the far end's speech to the beamformer's input
+    to_ear: np.ndarray = _array("ear band")
+    gain: float = 0.0  # an amplitude, under 1 while the call is not private
+
+
+@dataclass(slots=True)
+class Probe:
+    density: np.ndarray = _array("ear band")
+
+
+# render; feeds are of full scale
+
+
+@dataclass(slots=True)
+class Masker:
+    need_density: np.ndarray = _array("ear band")
+    loudness: np.ndarray = _array("talker")  # over a normal voice's
+    turn_s: np.ndarray = _array("talker")
+    swells: np.ndarray = _array("band", fill=1)
+
+
+@dataclass(slots=True)
+class Noise:
+    feeds: np.ndarray = _array("loudspeaker sample", F32)
+    step_density: np.ndarray = _array("ear band")  # as it was really played
+    spared_density: np.ndarray = _array("ear band")  # what media played in its place
+
+
+@dataclass(slots=True)
+class Relay:
+    feeds: np.ndarray = _array("loudspeaker sample", F32)
+    listening: np.ndarray = _array("ear", bool)
+
+
+@dataclass(slots=True)
+class Downlink:
+    sound: np.ndarray = _array("one sample", F32)  # before the beamformer
+    feeds: np.ndarray = _array("loudspeaker sample", F32)
+
+
+@dataclass(slots=True)
+class Cues:
+    feeds: np.ndarray = _array("loudspeaker sample", F32)
+
+
+@dataclass(slots=True)
+class Output:
+    period: np.ndarray = _array("frame playback_channel", F32)
+    played: Ring = _ring("loudspeaker", "loop")  # without the downlink
+    limiter_gains: np.ndarray = _array("sample", F32, fill=1)
+    gain: float = 1.0  # the amplitude that is left of maskers and relays
+
+
+@dataclass(slots=True)
+class Mixer:
+    period: np.ndarray = _array("frame playback_channel", F32)  # the output's, and the media
+    gains: np.ndarray = _array("media seat", fill=1)  # amplitudes, all told
+    played: Ring = _ring("media_row", "loop")  # the echo canceller's further rows
+
+
+@dataclass(slots=True)
+class Uplinks:
+    periods: dict[str, np.ndarray] = field(default_factory=dict)  # (frame, 1) of each open one, by its name
+
+
+# monitor
+
+
+@dataclass(slots=True)
+class Loop:
+    state: LoopState = LoopState.SUSPECT
+    order: ChannelOrder = ChannelOrder.UNKNOWN
+    fault: Reason | None = None
+    cue_is_safe: bool = True  # it would reach its own seat, and not too loudly
+    cap_share: float = 1.0
+    boost: float = 1.0  # an amplitude that makes up for a quieter amplifier
+    delay_frames: int = 0  # as last found
+    delay_samples: float = 0.0  # now, with the clocks' drift
+    amplitudes: np.ndarray = _array("loudspeaker", fill=1)  # of faulty paths over the calibration's
+    checks: int = 0  # grows with each full one
+    resets: int = 0  # grows when what the canceller has learned no longer holds
+
+
+@dataclass(slots=True)
+class MicrophoneHealth:
+    fault: Reason | None = None
+
+
+@dataclass(slots=True)
+class Warnings:
+    pause: Reason | None = None  # why the service is yielding to the driver
+
+
+@dataclass(slots=True)
+class Lapses:
+    cues: np.ndarray = _array("seat", int)  # grows each time the seat is to hear its cue
+    downlink_gain: float = 1.0  # an amplitude
+
+
+class State:
+    def __init__(self, sizes: dict[str, int], inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.microphones, self.media, self.aec = Microphones(), Media(), Aec()
+        self.separation, self.far_end, self.talkers = Separation(), FarEnd(), Talkers()
+        self.policy, self.road, self.exposure, self.probe = Policy(), Road(), Exposure(), Probe()
+        self.ducking, self.media_presence = Ducking(), MediaPresence()
+        self.masker_plan, self.relay_plan, self.downlink_plan = MaskerPlan(), RelayPlan(), DownlinkPlan()
+        self.masker, self.noise, self.relay, self.downlink = Masker(), Noise(), Relay(), Downlink()
+        self.cues, self.output, self.mixer, self.uplinks = Cues(), Output(), Mixer(), Uplinks()
+        self.loop, self.microphone_health = Loop(), MicrophoneHealth()
+        self.warnings, self.lapses = Warnings(), Lapses()
+        for part in vars(self).values():
+            for name, kind in ((each.name, each.metadata) for each in fields(part) if each.metadata):
+                shape = [sizes[axis] for axis in kind["axes"]]
+                setattr(
+                    part,
+                    name,
+                    np.full(shape, kind["fill"], kind["dtype"]) if "fill" in kind else Ring.of(*shape),
+                )

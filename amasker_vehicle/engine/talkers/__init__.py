@@ -1,0 +1,1 @@
+"""Who speaks (VAD), what they say, and how loud that is at each ear."""
