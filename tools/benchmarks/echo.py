@@ -13,12 +13,14 @@ from itertools import takewhile
 
 import numpy as np
 import scipy.signal
-from amasker_vehicle.engine.echo import EchoCanceller
-from amasker_vehicle.engine.loop import TAIL_DB
-from amasker_vehicle.engine.resampling import trimmed
 
+from amasker_vehicle.dsp.resampling import trimmed
+from amasker_vehicle.engine.cabin_model import ECHO_TAIL_DB
+from amasker_vehicle.engine.capture.aec import DRIFT_PER_S
+from amasker_vehicle.engine.capture.aec_filter import EchoFilter, cancel
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.levels import a_weighting
+from amasker_vehicle.jit import bind
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.ride import Scene, ride
@@ -31,6 +33,7 @@ RATE = 16_000
 SPEEX_SET_SAMPLING_RATE = 24
 PEAK = 16_000  # of Speex's 16-bit samples
 SCORED_S = 4
+STARTED_S = 2  # until then, every loudspeaker plays a soft hiss that checks the loop
 
 
 class Sound:
@@ -45,9 +48,9 @@ class Sound:
         self.turns = list(takewhile(lambda turn: turn.start_s <= seconds, talk))
         heard = ride(self.cabin, exact_calibration(empty), Scene(seconds, self.turns, speed_kph=50))
         feeds = heard.playback[:, [part.channel for part in layout.loudspeakers]].T
-        playing = feeds.any(1)
+        playing = feeds[:, STARTED_S * RATE :].any(1)
         self.feeds, self.samples = feeds[playing], feeds.shape[1]
-        self.calibrated = trimmed(empty.loudspeaker_paths().microphones[playing], TAIL_DB)
+        self.calibrated = trimmed(empty.loudspeaker_paths().microphones[playing], ECHO_TAIL_DB)
         paths = self.cabin.loudspeaker_paths().microphones[playing]
         self.echo = scipy.signal.oaconvolve(self.feeds[:, None], paths, axes=-1).sum(0)[:, : self.samples]
 
@@ -71,11 +74,16 @@ def blocks(sound: np.ndarray, block: int) -> np.ndarray:
 def ours(sound: Sound, heard: np.ndarray) -> tuple[np.ndarray, float]:
     block = sound.timing.block
     pairs = list(zip(blocks(heard, block), blocks(sound.feeds, block), strict=True))
-    EchoCanceller(sound.calibrated, sound.timing).process(*pairs[len(pairs) // 2])  # compiles
-    canceller, started_s = EchoCanceller(sound.calibrated, sound.timing), time.process_time()
-    cleaned = [canceller.process(*pair) for pair in pairs]
-    cpu_s = time.process_time() - started_s
-    return np.hstack(cleaned), cpu_s
+    near, far, cleaned, unused = (np.zeros_like(part) for part in (*pairs[0], pairs[0][0], pairs[0][0]))
+    aec, deaf = EchoFilter.of(sound.calibrated, len(far), sound.timing), np.zeros(len(near), bool)
+    residual, drift = np.zeros((len(near), block + 1), np.float32), DRIFT_PER_S * sound.timing.block_s
+    process = bind(cancel, aec, near, far, deaf, drift, unused, cleaned, residual)
+    process()  # on silence, to compile it
+    results, started_s = [], time.process_time()
+    for near[:], far[:] in pairs:
+        process()
+        results.append(cleaned.copy())
+    return np.hstack(results), time.process_time() - started_s
 
 
 def speex(sound: Sound, heard: np.ndarray, cancelling: bool = True) -> tuple[np.ndarray, float]:
@@ -129,11 +137,11 @@ def main() -> None:
     ):
         # Speex filters out the rumble, so its leftover is taken against what it makes of the rest alone.
         unfiltered: Callable[[np.ndarray], np.ndarray] = np.asarray
-        for name, cancel, passed in (
+        for name, canceller, passed in (
             ("ours", ours, unfiltered),
             ("SpeexDSP", speex, lambda part: speex(sound, part, cancelling=False)[0]),
         ):
-            cleaned, cpu_s = cancel(sound, sound.echo + rest)
+            cleaned, cpu_s = canceller(sound, sound.echo + rest)
             left = cleaned - passed(rest)
             first_db, last_db = (
                 removed_db(sound.echo, left, at_s) for at_s in (0, arguments.seconds - SCORED_S)

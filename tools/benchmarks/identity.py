@@ -7,13 +7,17 @@ counted. With movement, the talker takes a new pose every quarter of a second.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from amasker_vehicle.engine.cabin import Cabin as CalibratedCabin
-from amasker_vehicle.engine.listening import Listening
 
-from amasker_vehicle.engine.timing import Timing
+from amasker_vehicle.engine.cabin_model import CabinModel
+from amasker_vehicle.engine.controls import Controls
+from amasker_vehicle.engine.plan.policy import Policy
+from amasker_vehicle.engine.state import Inputs, State
+from amasker_vehicle.engine.talkers.separation import Separation
+from amasker_vehicle.engine.talkers.talkers import Talkers
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose, exact_calibration
 from amasker_vehicle.simulation.road import RoadNoise
@@ -26,6 +30,47 @@ ROUNDS, LONGEST_S, PAUSE_S, POSE_S, POSES = 3, 9.0, 0.5, 0.25, 5
 SPOKEN_SHARE = 0.03  # of a turn's mean power; quieter steps are pauses
 
 
+class RestlessSeparation(Separation):
+    """The engine's rests while one person talks, and would then score no voice."""
+
+    def _choose(self) -> None:
+        self._wants_masks = True
+
+
+class ScoredTalkers(Talkers):
+    def scores(self) -> dict[str, np.ndarray]:
+        voice = self._state.separation.voice_scores
+        return {"voice only": voice, "TDoA only": self._tdoa.scores, "fused": self._floor.scores}
+
+
+class Listener:
+    """The two stages that name a talker, with no echo to cancel and every seat private."""
+
+    def __init__(self, cabin: Cabin) -> None:
+        model, controls = (
+            CabinModel(cabin.layout, exact_calibration(cabin)),
+            Controls.from_layout(cabin.layout),
+        )
+        controls = replace(controls, seats=tuple(replace(seat, private=True) for seat in controls.seats))
+        self._state = state = State(model.sizes, Inputs(controls, bytes(32), None, (), None))
+        Policy(model, state)
+        self._separation, self._talkers = RestlessSeparation(model, state), ScoredTalkers(model, state)
+        self._blocks, self.step_samples = (
+            model.timing.blocks_per_step,
+            model.timing.blocks_per_step * model.timing.block,
+        )
+
+    def scores_after(self, step_pa: np.ndarray) -> dict[str, np.ndarray]:
+        for block_pa in np.split(step_pa, self._blocks, 1):
+            self._state.aec.cleaned_pa[:] = block_pa
+            self._separation.process()
+            self._talkers.process()
+        self._talkers.step()
+        if job := self._separation.step():
+            self._separation.adopt(job())
+        return self._talkers.scores()
+
+
 def turn_pa(cabin: Cabin, seat: str, clip: Path, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
     """The dry speech and the (microphone, sample) sound of it, fading from each pose into the next."""
     dry = np.pad(read_speech(clip, RATE_HZ, NORMAL_DBA, LONGEST_S), (0, round(PAUSE_S * RATE_HZ)))
@@ -35,10 +80,8 @@ def turn_pa(cabin: Cabin, seat: str, clip: Path, poses: list[Pose]) -> tuple[np.
 
 def guesses(cabin: Cabin, voices: list[list[Path]], moving: bool, seed: int) -> dict[str, list[bool]]:
     layout, rng = cabin.layout, np.random.default_rng(seed)
-    timing = Timing.of(layout.audio)
-    listening = Listening(layout, CalibratedCabin(layout, exact_calibration(cabin)), timing)
-    road, step = RoadNoise(cabin, SPEED_KPH, seed, RATE_HZ), timing.blocks_per_step * timing.block
-    no_echo = np.zeros((len(layout.microphones), timing.block + 1), np.float32)
+    listener, road = Listener(cabin), RoadNoise(cabin, SPEED_KPH, seed, RATE_HZ)
+    step = listener.step_samples
     cast = [voices[index] for index in rng.permutation(len(voices))]
     own_poses = [Pose.random(rng) for _ in layout.seats]
     right = defaultdict(list)
@@ -49,18 +92,9 @@ def guesses(cabin: Cabin, voices: list[list[Path]], moving: bool, seed: int) -> 
         dry, sound = turn_pa(cabin, layout.seat_names[seat], clips[lap % len(clips)], poses)
         sound = (sound + road.take(len(dry)).microphones).astype(np.float32)
         for start in range(0, len(dry) - step, step):
-            for block in np.split(sound[:, start : start + step], timing.blocks_per_step, 1):
-                results = [job() for job in listening.separator.take_jobs()]
-                listening.wants_masks = True
-                listening.separate(block.copy(), results)
-                listening.process(block.copy(), no_echo, eager=True)
-            listening.step()
+            found = listener.scores_after(sound[:, start : start + step])
             if lap and np.mean(dry[start : start + step] ** 2) > SPOKEN_SHARE * np.mean(dry**2):
-                for name, scores in (
-                    ("voice only", listening.separator.voiceprints.scores),
-                    ("TDoA only", listening.tdoa.scores),
-                    ("fused", listening.identity.scores),
-                ):
+                for name, scores in found.items():
                     right[name].append(bool((scores >= scores[seat]).sum() == 1))
     return right
 

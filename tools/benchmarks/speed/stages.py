@@ -30,17 +30,17 @@ Result = TypeVar("Result")
 
 SAMPLE_S = 0.0005
 REST = "the rest"
-# How each stage's files begin. Work in any other file counts towards the stage that called it.
+# How each stage's files begin; the first match counts. Any other file's work goes to its caller's stage.
 STAGES = {
-    "microphones": ("engine/microphones",),
-    "echo": ("engine/echo", "engine/loop"),
-    "warnings": ("engine/alerts/",),
-    "separator": ("separation/",),
-    "noise, seats and voices": ("engine/listening", "engine/road"),
-    "plan": ("engine/planning",),
-    "maskers": ("engine/maskers/", "engine/render"),
-    "relay": ("engine/relay/",),
-    "output": ("engine/output",),
+    "microphones": ("engine/capture/microphones",),
+    "echo": ("engine/capture/aec", "engine/monitor/loop"),
+    "warnings": ("engine/monitor/warnings/",),
+    "separator": ("separation/", "engine/talkers/separation"),
+    "noise, seats and voices": ("engine/talkers/", "engine/plan/road"),
+    "relay": ("engine/plan/relay/", "engine/plan/beamformer", "engine/render/relay"),
+    "plan": ("engine/plan/",),
+    "maskers": ("engine/render/maskers/", "engine/render/noise"),
+    "output": ("engine/render/",),
 }
 _PACKAGE = f"{Path(amasker_vehicle.__file__).parent}/"
 
