@@ -2,6 +2,7 @@
 
 import io
 import os
+import select
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ..errors import InputError, OperationError
 from ..layout.model import Audio
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
+# Python handles a signal that comes just before a wait only when that wait ends, so none may be endless.
+_WAIT_MS = 500
 
 
 class PipeDevice:
@@ -24,6 +27,8 @@ class PipeDevice:
         self._playback = np.zeros((audio.period_frames, audio.playback_channels), "<f4")
         self._playback_bytes = self._playback.data.cast("B")
         self._input = io.FileIO(_STDIN, "r", closefd=False)
+        self._arrivals = select.poll()
+        self._arrivals.register(_STDIN, select.POLLIN)
         self._output = io.FileIO(os.dup(_STDOUT), "w")
         # For the rest of the process, whatever Python or a C library prints goes to standard error.
         os.dup2(_STDERR, _STDOUT)
@@ -32,6 +37,8 @@ class PipeDevice:
         """The next period. Input that ends inside a period is dropped."""
         missing = self._capture_bytes
         while missing:
+            if not self._arrivals.poll(_WAIT_MS):
+                continue
             count = self._input.readinto(missing)
             if not count:
                 return None

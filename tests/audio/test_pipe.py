@@ -40,3 +40,20 @@ def test_a_reader_that_leaves_is_reported():
         process.stdout.close()
         _, errors = process.communicate(PERIOD.tobytes())
     assert b"OperationError: the reader of standard output has gone" in errors
+
+
+SIGNAL_THAT_MISSES_THE_READ = """
+import signal, sys, threading
+from amasker_vehicle.audio.pipe import PipeDevice
+from amasker_vehicle.layout.model import Audio
+
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(3))
+device = PipeDevice(Audio(capture_channels=3, playback_channels=2))
+threading.Timer(0.2, lambda: signal.raise_signal(signal.SIGTERM)).start()
+device.read()
+"""
+
+
+def test_a_signal_that_does_not_interrupt_the_wait_for_input_is_still_handled():
+    with subprocess.Popen([sys.executable, "-c", SIGNAL_THAT_MISSES_THE_READ], **PIPES) as process:
+        assert process.wait(60) == 3
