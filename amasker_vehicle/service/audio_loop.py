@@ -1,7 +1,6 @@
 """The audio thread: read, process, write. Other threads ask it for its health and the engine's report."""
 
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -19,9 +18,11 @@ from .shedding import SHED_WORK, Shedding
 
 if TYPE_CHECKING:
     from ..engine.engine import Engine
+    from ..engine.snapshot import Snapshot
 
 _NO_SOUND_YET = "no sound has arrived yet"
 _JOB_DELAY_S = 0.05  # of audio, where there is no real clock
+_SNAPSHOT_S = 0.03  # of audio, about the engine's own step
 _STALE_S = 0.25  # a live device that has been silent for this long is not playing
 _STALLED_S = 5.0  # the same for a pipe, whose other end may take its time
 
@@ -47,10 +48,8 @@ class AudioLoop:
         self._successors: deque[Engine] = deque()
         self.periods = 0
         self.turns = 0  # grows while the loop is alive, with or without a card
-        self._engine: Engine | None = None  # from its first period on
-        self._engine_in_use = threading.Lock()
-        self._report: Report | None = None
-        self._reported_periods = 0
+        self._snapshot: Snapshot | None = None
+        self._reported: tuple[Snapshot, Report] | None = None
         self._stopping = self._sharing_locks = False
 
     def run(self) -> None:
@@ -65,15 +64,13 @@ class AudioLoop:
 
     @property
     def report(self) -> Report | None:
-        """From any thread. It is made only when somebody asks, between two periods."""
-        if (engine := self._engine) is None:
+        """Made by the thread that asks, from the last snapshot, so the audio thread never waits for one."""
+        snapshot, reported = self._snapshot, self._reported
+        if snapshot is None:
             return None
-        if self._reported_periods != self.periods and self._engine_in_use.acquire(timeout=_STALE_S):
-            try:
-                self._reported_periods, self._report = self.periods, engine.report()
-            finally:
-                self._engine_in_use.release()
-        return self._report
+        if reported is None or reported[0] is not snapshot:
+            self._reported = reported = snapshot, snapshot.report()
+        return reported[1]
 
     def use(self, engine: "Engine") -> None:
         """From any thread. The engine takes over between two periods."""
@@ -86,17 +83,18 @@ class AudioLoop:
     def _play(self, engine: "Engine", worker: Worker) -> None:
         device = self._device
         results: Sequence[object] = ()
-        if device.live:
-            engine.stream_restarted()
+        snapshot_periods = max(round(_SNAPSHOT_S / self._period_s), 1)
+        shown: Controls | None = None  # those of the last snapshot
         while not (self._stopping or self._successors):
             self.turns += 1
             try:
                 if (capture := device.read()) is None:
                     return
                 self._gaps.period_read(read_s := monotonic())
-                with self._engine_in_use:
-                    playback = engine.process(capture, self._controls(), results)
+                playback = engine.process(capture, controls := self._controls(), results)
                 results = ()  # delivered, even if the write fails
+                if controls is not shown or not self.periods % snapshot_periods:
+                    self._snapshot, shown = engine.snapshot(), controls
                 answer_s = monotonic() - read_s
                 self._answers_s.append(answer_s)
                 if device.live:
@@ -104,16 +102,15 @@ class AudioLoop:
                 device.write(playback)
             except StreamRestarted:
                 self._xruns += 1
-                self._trouble = "the sound has just dropped out"
-                with self._engine_in_use:
-                    engine.stream_restarted()
+                self._trouble, shown = "the sound has just dropped out", None
+                engine.stream_restarted()
                 continue
             except DeviceUnavailable as error:
                 self._trouble = str(error)
                 continue
             self._sharing_locks, self._last_write_s = True, read_s
             self.periods += 1
-            self._engine, self._trouble = engine, None
+            self._trouble = None
             self._after_write(self.periods * self._period_s)
             results = worker.exchange(engine.take_jobs())
             self._gaps.period_done()
@@ -121,7 +118,7 @@ class AudioLoop:
 
     def _shed_as_needed(self, engine: "Engine", answer_s: float) -> None:
         if (level := self._shedding.update(answer_s / self._period_s)) != engine.shed:
-            from ..engine.engine import Shed
+            from ..engine.state import Shed
 
             engine.shed = Shed(level)
 

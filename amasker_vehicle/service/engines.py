@@ -28,10 +28,14 @@ _START_POLL_S = 0.25
 _HANDOVER_S = 1.0
 
 
-def plain_engine(settings: Settings, road_memory: "np.ndarray") -> "Engine":
+def _plain_engine(
+    settings: Settings, road_memory: "np.ndarray", occupants: tuple[bool, ...] = ()
+) -> "Engine":
     from ..engine.engine import Engine  # only now, so that the socket answers while numba loads
 
-    return Engine(settings.layout, settings.calibration, road_memory=road_memory)
+    return Engine(
+        settings.layout, settings.calibration, None, road_memory, occupants=occupants, cue=settings.cue
+    )
 
 
 class Engines:
@@ -50,7 +54,7 @@ class Engines:
         from ..engine.plan.road import MEMORY_SHAPE
 
         self._road = RoadMemory(self._state, MEMORY_SHAPE)
-        engine = plain_engine(self.settings, self._road.load())
+        engine = _plain_engine(self.settings, self._road.load())
         self._audio.use(engine)
         self.current = engine
 
@@ -68,7 +72,7 @@ class Engines:
                 settings = await self._beside_the_audio(load)
                 settings.check_can_follow(self.settings)
                 if not settings.sounds_like(self.settings):
-                    await self.replace(plain_engine, settings)
+                    await self.renew(settings)
             except Exception as error:
                 self.warning = f"the reload was refused, and the old layout runs on: {error}"
                 log.error("reload_refused: %s", self.warning, exc_info=not isinstance(error, InputError))
@@ -80,13 +84,14 @@ class Engines:
                 )
             systemd.notify("READY=1")
 
-    async def replace(
-        self, build: Callable[[Settings, "np.ndarray"], Successor], settings: Settings
-    ) -> Successor:
-        """The old engine plays until the new one is built."""
+    async def renew(self, settings: Settings) -> None:
+        await self.replace(settings, lambda old: _plain_engine(settings, old.road_memory, old.occupants))
+
+    async def replace(self, settings: Settings, build: Callable[["Engine"], Successor]) -> Successor:
+        """`build` is given the old engine, which plays until the new one is ready."""
         old = self.current
         assert old
-        self.current = new = await self._beside_the_audio(lambda: build(settings, old.road_memory))
+        self.current = new = await self._beside_the_audio(lambda: build(old))
         self._mixer.follow(settings.mixer)
         self._audio.use(new)
         # Freeing an engine takes milliseconds, so the last reference must not be the audio thread's.

@@ -10,10 +10,18 @@ from collections.abc import Callable, Iterator
 from time import monotonic
 
 from ..control.messages import Status
+from ..engine.report import Report
 
 log = logging.getLogger(__name__)
 
-PAUSES = frozenset({"muted", "reversing", "warning_chime", "siren", "horn", "beeps"})
+FAULTS = frozenset(
+    {
+        *("sensitivity_unknown", "microphones_silent", "microphone_silent"),
+        *("loudspeakers_louder", "loudspeakers_quiet", "loudspeaker_quiet"),
+        *("playback_order", "capture_order", "channel_order", "reference_late", "reference_unheard"),
+    }
+)
+PAUSES = frozenset({"muted", "not_playing", "reversing", "warning_chime", "siren", "horn", "beeps"})
 
 _LOOK_S = 0.5
 OVER_S = 10.0  # so that a fault which comes and goes is one entry
@@ -27,16 +35,16 @@ class Journal:
         self._summary_s = now_s + SUMMARY_S
         self._xruns = 0
 
-    async def keep(self, look: Callable[[], Status]) -> None:
+    async def keep(self, look: Callable[[], tuple[Status, Report | None]]) -> None:
         try:
             while True:
                 await asyncio.sleep(_LOOK_S)
-                self.note(monotonic(), look())
+                self.note(monotonic(), *look())
         finally:
             self._write_lapses()
 
-    def note(self, now_s: float, status: Status) -> None:
-        for entry in self._troubles(status):
+    def note(self, now_s: float, status: Status, report: Report | None) -> None:
+        for entry in self._troubles(status, report):
             if entry not in self._standing:
                 log.warning("%s: %s", *entry)
             self._standing[entry] = now_s
@@ -47,12 +55,12 @@ class Journal:
         for code in sorted(earlier - {code for code, _ in self._standing}):
             log.info("over: %s", code)
         lapses = {seat.coded_reason.code for seat in status.seats.values() if seat.coded_reason}
-        self._unwritten_lapses |= lapses - PAUSES - {"not_playing"}
+        self._unwritten_lapses |= lapses - FAULTS - PAUSES
         if now_s >= self._summary_s:
             self._summary_s = now_s + SUMMARY_S
             self._write_lapses()
 
-    def _troubles(self, status: Status) -> Iterator[tuple[str, str]]:
+    def _troubles(self, status: Status, report: Report | None) -> Iterator[tuple[str, str]]:
         health = status.health
         if health.not_playing:
             yield "not_playing", health.not_playing
@@ -64,6 +72,10 @@ class Journal:
         for seat in status.seats.values():
             if (lapse := seat.coded_reason) and lapse.code in PAUSES:
                 yield lapse.code, lapse.text
+        if report:
+            for fault in (*report.obstacles, *(media.problem for media in report.media.values())):
+                if fault and fault.code in FAULTS:
+                    yield fault.code, fault.text
 
     def _write_lapses(self) -> None:
         for code in sorted(self._unwritten_lapses):

@@ -130,7 +130,7 @@ class _Service:
         self._thread.start(self.recording.keep_writing())
         self._thread.start(systemd.keep_informed(lambda: self.audio.turns, self._summary))
         self.engines.start()
-        self._thread.start(Journal(monotonic()).keep(self.status))
+        self._thread.start(Journal(monotonic()).keep(lambda: (self.status(), self.audio.report)))
         self._collector.loaded("engine")
         release_spare_memory()
         sys.setswitchinterval(_GIL_SLICE_S)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..audio.cue import load_cue
 from ..audio.mixer import CARD_BACKENDS, Control
 from ..calibration.file import load_complete_record, refuse_simulated
 from ..calibration.model import Calibration
@@ -33,7 +34,8 @@ class Settings:
         refuse_simulated(calibration_path, record, backend)
         mixer = record.mixer if backend in CARD_BACKENDS else None
         conflict = record.full_scale_conflict(layout)
-        return cls(layout, record.calibration(layout), mixer or (), (conflict,) if conflict else ())
+        warnings = (conflict,) if conflict else ()
+        return cls(layout, record.calibration(layout), mixer or (), warnings, load_cue(layout))
 
     def check_can_follow(self, running: "Settings") -> None:
         """The card, the bus and the tokens stay open through a reload, so what they rest on must stay too."""

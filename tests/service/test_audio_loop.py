@@ -1,6 +1,8 @@
 import asyncio
 import threading
 import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,10 +26,9 @@ class Bench:
     def __init__(self, script, live=True, jobs=()):
         self.live, self._script, self.jobs = live, script(self), list(jobs)
         self.calls, self.results, self.write_error = [], [], None
-        self.shed, self.answer = 0, lambda: None
-        self.loop = audio_loop.AudioLoop(
-            PI.audio, self, Gaps(0.004), lambda: Controls.from_layout(PI), lambda _: None
-        )
+        self.shed, self.snapshots, self.controls = 0, 0, Controls.from_layout(PI)
+        self.answer = self.reporting = lambda: None
+        self.loop = audio_loop.AudioLoop(PI.audio, self, Gaps(0.004), lambda: self.controls, lambda _: None)
         self.loop.use(self)
         self.loop.run()
 
@@ -60,8 +61,13 @@ class Bench:
     def stream_restarted(self):
         self.calls.append("restart")
 
-    def report(self):
+    def snapshot(self):
+        self.snapshots += 1
+        return SimpleNamespace(report=self._report)
+
+    def _report(self):
         self.calls.append("report")
+        self.reporting()
         return Report((), (), (), (), (), ())
 
 
@@ -86,24 +92,41 @@ def test_it_carries_on_through_xruns_and_an_unplugged_card_and_says_when_it_is_n
 
     bench = Bench(script)
     played, calls = ["process", "write", "jobs"], [call for call in bench.calls if call != "report"]
-    assert calls == ["restart", *played, "restart", "process", "restart", "restart", *played]
+    assert calls == [*played, "restart", "process", "restart", "restart", *played]
     assert bench.loop.health(None).xruns == 3
 
 
-def test_a_report_is_made_only_when_somebody_asks_and_never_in_the_middle_of_a_period():
+def test_a_report_is_made_only_when_somebody_asks_and_the_sound_goes_on_meanwhile():
+    begun, release = threading.Event(), threading.Event()
+
     def script(bench):
         assert bench.loop.report is None
         yield from [PERIOD] * 100
         assert "report" not in bench.calls
         assert bench.loop.report is bench.loop.report is not None
-        yield PERIOD
-        asking = threading.Thread(target=lambda: bench.loop.report)
-        bench.answer = lambda: (asking.start(), asking.join(0.05), bench.calls.append("answered"))
-        yield PERIOD
-        asking.join(10)
+        yield from [PERIOD] * 10
+        bench.reporting = lambda: (begun.set(), release.wait(30))
+        (asking := threading.Thread(target=lambda: bench.loop.report)).start()
+        assert begun.wait(30)
+        yield from [PERIOD] * 10
+        assert asking.is_alive()
+        release.set()
+        asking.join()
 
-    calls = [call for call in Bench(script).calls if call in ("report", "answered")]
-    assert calls == ["report", "answered", "report"]
+    assert Bench(script).calls.count("report") == 2
+
+
+def test_a_switch_or_a_dropout_is_in_the_very_next_report():
+    def script(bench):
+        yield from [PERIOD] * 2
+        assert bench.snapshots == 1
+        bench.controls = replace(bench.controls, muted=True)
+        yield PERIOD
+        assert bench.snapshots == 2
+        yield from [StreamRestarted(), PERIOD]
+        assert bench.snapshots == 3
+
+    assert Bench(script).loop.periods == 4
 
 
 def test_a_job_that_fails_gives_no_result_and_one_line_in_the_log_and_the_sound_goes_on(caplog):

@@ -1,13 +1,16 @@
 import json
 import shutil
+import signal
 import stat
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 from amasker_vehicle.engine.controls import Controls
 from amasker_vehicle.engine.plan.road import MEMORY_SHAPE
+from amasker_vehicle.resources import resource
 from amasker_vehicle.service.recording import format
 from amasker_vehicle.service.recording.recorder import RecordedEngine
 from amasker_vehicle.service.recording.replay import Replay
@@ -97,7 +100,7 @@ def test_it_stops_at_its_limit_and_a_torn_or_foreign_one_is_handled(cabin, calib
     assert 0 < whole - len(list(Replay(folder).periods())) <= 1
 
     start = json.loads((folder / "start.json").read_text())
-    (folder / "start.json").write_text(json.dumps(start | {"version": 2}))
+    (folder / "start.json").write_text(json.dumps(start | {"version": 3}))
     result = cli("replay", folder)
     assert result.returncode == 2 and "version" in result.stderr
 
@@ -107,3 +110,36 @@ def test_a_recording_of_version_1_replays_whole():
     assert [period.controls.seats[1].call for period in periods] == [False] * 8 + [True] * 12
     assert periods[-1].controls.vehicle.speed_kph == 50
     assert periods[-1].time_s == 0.16
+
+
+def test_a_seat_found_by_voice_and_the_installers_cue_outlast_each_new_engine(start_service, cabin, tmp_path):
+    def passenger_is_there():
+        service.play(0.1)
+        return service.status()["seats"]["passenger"]["occupied"]
+
+    layout, rate = tmp_path / "car.toml", cabin.layout.audio.rate
+    soundfile.write(tmp_path / "cue.wav", np.sin(2 * np.pi * 2500 / rate * np.arange(rate)) / 2, rate)
+    layout.write_text(text := (resource("zones") / "pi.toml").read_text() + '[branding]\ncue = "cue.wav"\n')
+    service = start_service("--set=seats.passenger.occupied=false", layout=layout)
+    assert not passenger_is_there()
+    service.play(3, TalkingCar(cabin, conversation(["passenger"], start_s=0.5)))
+    assert passenger_is_there()
+
+    layout.write_text(text + "[limits]\ndriver_dba = 68\n")
+    service.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "reloaded: " in service.log)
+    assert passenger_is_there()
+
+    service.ask("PUT", "/v1/recording", {"recording": True})
+    assert passenger_is_there()
+    service.ask("PATCH", "/v1/seats/rear_left", {"private": True})
+    service.ask("PATCH", "/v1/seats/driver", {"zone": "rear"})  # which the private seat is told by its cue
+    played = service.play(1.5, TalkingCar(cabin, []))
+    service.ask("PUT", "/v1/recording", {"recording": False})
+    assert passenger_is_there()
+    assert np.abs(np.fft.rfft(played, axis=0)).max(1).argmax() / 1.5 == pytest.approx(2500, abs=5)
+
+    (tmp_path / "cue.wav").unlink()
+    replay = Replay(tmp_path / "state/recording")
+    assert replay.engine.occupants == (False, True, False, False)
+    assert {period.as_recorded for period in replay.periods()} == {True}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from ...control.messages import Strict
 from ...engine.controls import Controls
@@ -28,10 +28,15 @@ _EVENT_HEAD = struct.Struct("<cI")
 
 
 class Start(Strict):
-    version: Literal[1]
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    version: Literal[1, 2]
     layout: dict[str, Any]
     noise_key: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     road_memory: list[float]
+    # Version 1 has neither of these.
+    occupants: tuple[bool, ...] = ()  # by seat, those found by voice
+    cue: bytes | None = None  # little-endian float32
 
 
 def pack(kind: bytes, content: bytes = b"") -> bytes:

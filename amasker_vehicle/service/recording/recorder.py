@@ -25,16 +25,20 @@ _MOST_UNWRITTEN_BYTES = 32 * 2**20
 class RecordedEngine(Engine):
     """A new engine whose every input goes to `folder`, in place of any earlier recording."""
 
-    ended: str | None = "it has not started"  # so the constructor's rehearsal is left out
-
-    def __init__(self, settings: Settings, road_memory: np.ndarray, folder: Path) -> None:
-        noise_key = secrets.token_bytes(32)
-        super().__init__(settings.layout, settings.calibration, noise_key, road_memory)
+    def __init__(
+        self, settings: Settings, road_memory: np.ndarray, folder: Path, occupants: tuple[bool, ...] = ()
+    ) -> None:
+        noise_key, cue = secrets.token_bytes(32), settings.cue
+        super().__init__(
+            settings.layout, settings.calibration, noise_key, road_memory, occupants=occupants, cue=cue
+        )
         start = format.Start(
-            version=1,
-            layout=settings.layout.model_dump(mode="json", exclude={"vehicle"}),
+            version=2,
+            layout=settings.layout.model_dump(mode="json", exclude={"vehicle", "branding"}),
             noise_key=noise_key.hex(),
             road_memory=road_memory.ravel().tolist(),
+            occupants=occupants,
+            cue=None if cue is None else cue.astype("<f4").tobytes(),
         )
         start_afresh(folder, start)
         save_calibration(folder / format.CALIBRATION, settings.layout, settings.calibration)
@@ -46,7 +50,7 @@ class RecordedEngine(Engine):
         self._writing = threading.Lock()
         self._queued_bytes = self._written_bytes = 0
         self._recorded_controls: Controls | None = None
-        self.ended = None
+        self.ended: str | None = None
 
     def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object] = ()) -> np.ndarray:
         playback = super().process(capture, controls, results)

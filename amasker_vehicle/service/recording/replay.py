@@ -41,8 +41,14 @@ class Replay:
             start = format.Start.model_validate_json(file.read(format.LARGEST_PART_BYTES))
             self.layout = Layout.model_validate(start.layout, context={"folder": folder})
             road_memory = np.reshape(start.road_memory, MEMORY_SHAPE)
+            cue = np.frombuffer(start.cue, "<f4").copy() if start.cue else None
+            if len(start.occupants) not in (0, len(self.layout.seats)):
+                raise ValueError("its occupants are for other seats")
         calibration = load_calibration(folder / format.CALIBRATION, self.layout)
-        self.engine = Engine(self.layout, calibration, bytes.fromhex(start.noise_key), road_memory)
+        noise_key = bytes.fromhex(start.noise_key)
+        self.engine = Engine(
+            self.layout, calibration, noise_key, road_memory, occupants=start.occupants, cue=cue
+        )
 
     def periods(self) -> Iterator[Period]:
         audio, engine = self.layout.audio, self.engine

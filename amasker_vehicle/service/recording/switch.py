@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...control.notices import notice
 from ...control.rules import Impossible
-from ..engines import Engines, plain_engine
+from ..engines import Engines
 from .folder import has_sound
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ class RecordingSwitch:
         settings = self._engines.settings
         try:
             self._recorded = await self._engines.replace(
-                partial(RecordedEngine, folder=self._folder), settings
+                settings, lambda old: RecordedEngine(settings, old.road_memory, self._folder, old.occupants)
             )
         except OSError as error:
             raise Impossible(f"cannot record to {self._folder}: {error.strerror}") from None
@@ -84,7 +83,7 @@ class RecordingSwitch:
         self._recorded = None
         self._warn("recording_ended", cause=recorded.ended)
         if recorded is self._engines.current:
-            await self._engines.replace(plain_engine, self._engines.settings)
+            await self._engines.renew(self._engines.settings)
 
     def _warn(self, code: str, **parameters: str) -> None:
         self.warning = notice(code, path=str(self._folder), **parameters)
