@@ -15,6 +15,7 @@ DRIFT_PER_S = 0.005  # of a path's power
 OPEN_CABIN_DRIFT = 5.0  # times that, while a door or a window is open
 EARLY_S = 0.008  # holds most of a path's energy
 WATCH_STEPS = 4
+SURE_JUMP, SURE_RELAYED_JUMP = 5.5, 8.0  # in standard errors; a held vowel resembles its own relay's echo
 
 
 class Aec(Stage):
@@ -34,7 +35,11 @@ class Aec(Stage):
         )  # fmt: skip
 
     def process(self) -> None:
-        self.out.echo_jump = self._cancel(self._state.loop.delay_samples, self._drift)
+        jump = self._cancel(self._state.loop.delay_samples, self._drift)
+        sure = abs(jump) > SURE_JUMP and (
+            abs(jump) > SURE_RELAYED_JUMP or not self._state.relay.listening.any()
+        )
+        self.out.echo_jump = sure and (1 if jump > 0 else -1)
 
     def step(self) -> None:
         out, aec, state = self.out, self._filter, self._state
@@ -99,7 +104,7 @@ def _cancel(
     aec: EchoFilter, left_over: LeftOver, feeds: Ring, media: Ring, signals: np.ndarray,
     is_reference: np.ndarray, heard: np.ndarray, deaf: np.ndarray, for_checks: Ring, cleaned: np.ndarray,
     residual: np.ndarray, delay_samples: float, drift: float,
-) -> int:  # fmt: skip
+) -> float:  # fmt: skip
     speakers, without_media = aec.fit.speakers, scratch(heard.shape, np.float32)
     references = scratch((len(aec.paths), heard.shape[1]), np.float32)
     read(feeds, delay_samples, references[:speakers])

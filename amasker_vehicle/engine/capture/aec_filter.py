@@ -84,7 +84,7 @@ def _partitioned(paths: np.ndarray, block: int) -> np.ndarray:
 def cancel(
     aec: EchoFilter, heard: np.ndarray, references: np.ndarray, deaf: np.ndarray, drift: float,
     without_media: np.ndarray, cleaned: np.ndarray, residual: np.ndarray,
-) -> int:  # fmt: skip
+) -> float:  # fmt: skip
     """One block. `drift` is the share of a path's power by which it may change. Returns as `fit_echo`."""
     (microphones, block), bins = heard.shape, residual.shape[1]
     rows = scratch((len(references),), np.int64)
@@ -100,7 +100,7 @@ def cancel(
     residual.fill(0)
     if not len(playing):
         aec.fit.sums.fill(0)
-        return 0
+        return 0.0
     frames, errors = (
         scratch((microphones, 2 * block), np.float32),
         scratch((microphones, 2, bins), np.float32),

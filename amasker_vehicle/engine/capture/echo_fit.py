@@ -9,7 +9,7 @@ from ..timing import Timing
 
 BAND_HZ = (1150, 5250)  # where a masker stands clear of the road, and above the cue's tones
 SLOW_S, FAST_S = 0.25, 0.010
-SLOW_SURE, FAST_SURE = 5.0, 5.5  # in standard errors, taking neighbouring bins as independent
+SLOW_SURE = 5.0  # in standard errors, taking neighbouring bins as independent
 JUMP, COLLAPSE = 0.2, -0.5  # the echo over its prediction, as a share of the prediction
 
 
@@ -34,10 +34,10 @@ class EchoFit(NamedTuple):
 @kernel
 def fit_echo(
     fit: EchoFit, errors: np.ndarray, echoes: np.ndarray, playing: np.ndarray, noise: np.ndarray
-) -> int:
+) -> float:
     """A weighted regression of the error on each playing row's echo.
 
-    Returns 1 if the echo as a whole has just jumped, -1 if it has collapsed, and otherwise 0.
+    Returns by how many standard errors the echo as a whole has just jumped, or (below 0) collapsed.
     """
     (microphones, bins), sums, fast = noise.shape, fit.sums, fit.sums[-1]
     for row in range(len(sums)):
@@ -70,6 +70,4 @@ def fit_echo(
             total[2] += variance
         slow = sums[row]
         fit.misfit[row] = abs(slow[0]) / slow[1] if slow[0] ** 2 > SLOW_SURE**2 * slow[2] else 0.0
-    if fast[0] ** 2 < FAST_SURE**2 * fast[2] or COLLAPSE * fast[1] < fast[0] < JUMP * fast[1]:
-        return 0
-    return 1 if fast[0] > 0 else -1
+    return 0.0 if COLLAPSE * fast[1] < fast[0] < JUMP * fast[1] else fast[0] / np.sqrt(fast[2])

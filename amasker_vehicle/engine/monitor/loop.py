@@ -60,7 +60,7 @@ class Loop(Stage):
         self._played_s, self._match = np.zeros(len(self.out.amplitudes)), self.out.amplitudes.copy()
         self._rotation, self._stream = (0, 0), 0
         self._last_rotation: tuple[int, int] | None = None
-        self._time_s, self._checked_s, self._routine_s = 0.0, -np.inf, ROUTINE_S
+        self._time_s, self._unrelayed_s, self._checked_s, self._routine_s = 0.0, 0.0, -np.inf, ROUTINE_S
         self._set_delay(model.calibration.loop_delay_frames, 0.0)
         self.restart()
 
@@ -86,6 +86,7 @@ class Loop(Stage):
         state, step_s = self.out.state, self._timing.step_s
         self._time_s += step_s
         self._wait_s -= step_s
+        self._unrelayed_s = (self._unrelayed_s + step_s) * (not any(self._state.relay.listening.tolist()))
         self._played_s = (
             (self._played_s + step_s) * self._state.aec.playing * (state is not LoopState.SILENCED)
         )
@@ -95,7 +96,7 @@ class Loop(Stage):
             self._enter(LoopState.MEASURING, self._wait_s)
         elif state is LoopState.SILENCED and self._wait_s <= 0:
             self._enter(LoopState.FAULTY, 0.0)
-        elif self._wait_s <= 0 and self._played_s.max() >= CHECK_S:
+        elif self._wait_s <= 0 and min(self._played_s.max(), self._unrelayed_s) >= CHECK_S:
             self._enter(LoopState.WAITING if state is LoopState.MEASURING else state, JOB_LOST_S)
             return self._job(routine=False)
         return None
@@ -158,6 +159,8 @@ class Loop(Stage):
         speakers, block = np.flatnonzero(self._played_s >= CHECK_S), self._timing.block
         # This block has been heard but not yet answered, so the feeds end one block early.
         feeds = np.pad(self._state.output.played.in_order()[speakers, block:], [(0, 0), (0, block)])
+        if not routine:  # a relay that played before would colour the whitening, and pass for a weak path
+            feeds[:, : -round((self._unrelayed_s - self._timing.step_s) * self._timing.rate_hz)] = 0
         heard, deaf = self._state.aec.without_media_pa.in_order(), self._state.microphones.deaf.copy()
         stream, time_s = self._stream, self._time_s - CHECK_S / 2
         return lambda: Checked(stream, self._check.run(speakers, feeds, heard, deaf), time_s, routine)

@@ -21,6 +21,7 @@ FINE = 16  # lags tried for each slow sample
 PATH_SPREAD = 0.3  # of one path's power, as people and seats move
 NOISE_VARIANCE = 2.0 * (LEAD + EARLY)  # of a path's energy; the noise is measured, and not quite white
 REPEATS = 2.2  # of the noise, at lags before a feed was played
+STEADY = 300.0  # a feed's loudest moment, over its middle one
 SURE_ECHO = 6.0  # standard errors
 SURE_PATHS = 1.5  # the worth of this many noiseless paths is needed to tell the channels apart
 SURE_MATCH, CLEARLY_BETTER = 0.65, 1.4  # two rows of seats may resemble each other by up to 0.5
@@ -72,6 +73,9 @@ class LoopCheck:
 
         # A relay's feed repeats what the microphones have just heard, which would pass for a path.
         own = (np.abs(responses[..., :BEFORE]) ** 2).mean(-1).max(1) < REPEATS
+        # A burst over a faint feed rings through the whitening, and so does the word that set it off.
+        levels = (np.abs(played[:, lead : lead + length].reshape(len(feeds), -1, MOMENT)) ** 2).mean(-1)
+        own &= levels.max(1) < STEADY * np.median(levels, 1)
         if not own.any():
             return Findings(speakers[own], np.ones(1), np.full(1, np.inf))
         speakers, responses, in_view = speakers[own], responses[own], in_view[own]

@@ -32,7 +32,7 @@ class Levels:
         least, most = gains - SURE * findings.errors, gains + SURE * findings.errors
         all_louder = ALL_LOUDER_UNMOVED if findings.match > UNMOVED_MATCH else ALL_LOUDER
         limits = np.r_[np.full(len(speakers), ONE_LOUDER), all_louder]
-        louder = least > limits
+        louder = (least > limits) & (findings.delay_samples is not None)  # a louder echo cannot be missed
         if louder.any() or most[-1] < all_louder:
             self.louder = bool(louder.any())
             self.too_loud = bool(least[-1] > ALL_TOO_LOUD or least.max() > ONE_TOO_LOUD)
