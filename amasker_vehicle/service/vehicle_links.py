@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -58,11 +59,12 @@ class LogLink(VehicleLink):
 
 
 class LiveLink(VehicleLink):
-    def __init__(self, vehicle: Vehicle, seats: Sequence[Seat]) -> None:
+    def __init__(self, vehicle: Vehicle, seats: Sequence[Seat], on_audio_time: bool) -> None:
         if vehicle.dbc and not Path(vehicle.dbc).is_file():
             raise InputError(f"vehicle.dbc names {vehicle.dbc}, which is not a file")
         check_installed(vehicle)
         self._vehicle, self._seats = vehicle, seats
+        self._on_audio_time, self._audio_s = on_audio_time, 0.0
         self._feed: LiveFeed | None = None
         self._loaded = asyncio.Event()
         self._failure: str | None = None
@@ -77,7 +79,9 @@ class LiveLink(VehicleLink):
                 self._loaded.set()
                 on_loaded()
 
-        self._feed = feed = LiveFeed(self._vehicle, on_state, on_button, self._seats)
+        clock = (lambda: self._audio_s) if self._on_audio_time else time.monotonic
+        self._loop = asyncio.get_running_loop()
+        self._feed = feed = LiveFeed(self._vehicle, on_state, on_button, self._seats, clock)
         try:
             await feed.run()
         except Exception as error:
@@ -85,6 +89,13 @@ class LiveLink(VehicleLink):
             log.error("vehicle_off: %s", self._failure, exc_info=not isinstance(error, InputError))
             self._loaded.clear()
             on_state(VehicleState())
+
+    def advance(self, audio_s: float) -> list[ButtonEvent]:
+        self._audio_s = audio_s
+        if self._on_audio_time and not self._failure and self._feed and self._feed.may_have_expired:
+            # Waited for, so that a value ends at its own frame however fast the audio comes.
+            asyncio.run_coroutine_threadsafe(self._feed.expire(), self._loop).result()
+        return []
 
     async def report(self, values: Mapping[str, object]) -> dict[str, str]:
         if not self._vehicle.vss_signals:
@@ -106,9 +117,12 @@ def _left_out(faults: list[str]) -> list[str]:
     return [f"a signal of the car goes unnoticed: {fault}" for fault in faults]
 
 
-def open_vehicle_link(layout: Layout, can_log: Path | None) -> VehicleLink:
+def open_vehicle_link(layout: Layout, can_log: Path | None, on_audio_time: bool = False) -> VehicleLink:
+    """A log always follows the audio's time. With `on_audio_time`, live values go stale by it too."""
+    if layout.vehicle and can_log:
+        return LogLink(layout.vehicle, can_log)
     if layout.vehicle:
-        return LogLink(layout.vehicle, can_log) if can_log else LiveLink(layout.vehicle, layout.seats)
+        return LiveLink(layout.vehicle, layout.seats, on_audio_time)
     if can_log:
         raise InputError("--can-log needs a [vehicle] table in the layout, to say what its frames mean")
     return VehicleLink()

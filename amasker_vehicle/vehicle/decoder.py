@@ -40,7 +40,7 @@ class Decoder:
         self._rear_axle = vehicle.rear_axle or (0.0, 0.0, 0.0)
         self._buttons = Buttons(vehicle.buttons)
         self._state = VehicleState()
-        self._valid_until_s = -math.inf
+        self.valid_until_s = -math.inf  # until then, only a new value can change the state
 
     def take(self, frames: Iterable["can.Message"], now_s: float) -> None:
         """Of frames that came together, a sensor reads only its newest. A button misses none."""
@@ -71,15 +71,15 @@ class Decoder:
         for reading in self.vss_readings:
             if reading.on_change and reading.sender == sender and reading.seen_s < seen_s:
                 self._note(reading, reading.value, seen_s, sender)  # a sender that is alive would have told
-        self._valid_until_s = -math.inf  # `seen_s` may lie in the past, where `_note` cannot tell a change
+        self.valid_until_s = -math.inf  # `seen_s` may lie in the past, where `_note` cannot tell a change
         return ignored
 
     def state(self, now_s: float) -> VehicleState:
         """The same object for as long as nothing changes."""
-        if now_s > self._valid_until_s:
+        if now_s > self.valid_until_s:
             lasting = [*self._sensors, *self._buttons.hold_to_talk]
             ends_s = [r.stale_after_s for r in lasting if r.current(now_s) is not None]
-            self._valid_until_s = min(ends_s, default=math.inf)
+            self.valid_until_s = min(ends_s, default=math.inf)
             if (state := self._assemble(now_s)) != self._state:
                 self._state = state
         return self._state
@@ -105,7 +105,7 @@ class Decoder:
         if reading.take(value, now_s, sender):
             if reading.kind == "buttons":
                 self._buttons.note(reading)
-            self._valid_until_s = -math.inf
+            self.valid_until_s = -math.inf
 
     def _assemble(self, now_s: float) -> VehicleState:
         values: dict[str, Any] = {}

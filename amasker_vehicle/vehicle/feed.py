@@ -102,8 +102,9 @@ class LiveFeed:
         on_state: Callable[[VehicleState], object],
         on_button: Callable[[ButtonEvent], object],
         seats: Sequence[Seat] = (),
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._vehicle, self._seats = vehicle, seats
+        self._vehicle, self._seats, self._clock = vehicle, seats, clock
         self._on_state, self._on_button = on_state, on_button
         self._decoder: Decoder | None = None
         self._problems: dict[str, str | None] = {}  # by source
@@ -128,12 +129,22 @@ class LiveFeed:
     def report(self, values: Mapping[str, object]) -> dict[str, str]:
         """Take VSS values by path, after the first `on_state`. Gives the useless ones, with the reasons."""
         assert self._decoder
-        ignored = self._decoder.take_values(values, time.monotonic(), REPORTS)
+        ignored = self._decoder.take_values(values, self._clock(), REPORTS)
         self._publish(self._decoder)
         return ignored
 
+    @property
+    def may_have_expired(self) -> bool:
+        """Any thread may ask."""
+        return self._decoder is not None and self._clock() > self._decoder.valid_until_s
+
+    async def expire(self) -> None:
+        """Drop stale values at once, for a clock that runs too fast to be polled."""
+        if self._decoder:
+            self._publish(self._decoder)
+
     def health(self) -> dict[str, Any]:
-        signals = self._decoder.freshness(time.monotonic()) if self._decoder else {}
+        signals = self._decoder.freshness(self._clock()) if self._decoder else {}
         problems = dict(self._problems) or {REPORTS: None if signals else "no signals are mapped"}
         problem = "; ".join(filter(None, problems.values())) if self._decoder else "starting"
         return {"source": ", ".join(problems), "problem": problem or None, "signals": signals}
@@ -160,7 +171,7 @@ class LiveFeed:
                 except Exception as error:  # drivers raise anything from OSError to NameError
                     frames, problem = [], str(error) or type(error).__name__
                 self._note(receiver.name, problem)
-                decoder.take(frames, time.monotonic())
+                decoder.take(frames, self._clock())
                 self._publish(decoder)
                 await asyncio.sleep(RETRY_S if problem else 0 if receiver.behind else BATCH_PAUSE_S)
 
@@ -169,9 +180,7 @@ class LiveFeed:
 
         def take(samples: "list[Sample]") -> None:
             for age_s, values in samples:
-                for path, reason in decoder.take_values(
-                    values, time.monotonic() - age_s, broker.name
-                ).items():
+                for path, reason in decoder.take_values(values, self._clock() - age_s, broker.name).items():
                     mistyped.setdefault(path, f"{path} {reason}")
             refused = [f"the broker does not give {', '.join(broker.refused)}"] if broker.refused else []
             self._note(broker.name, "; ".join([*refused, *mistyped.values()]) or None)
@@ -186,7 +195,7 @@ class LiveFeed:
             await asyncio.sleep(RETRY_S)
 
     def _publish(self, decoder: Decoder) -> None:
-        if (state := decoder.state(time.monotonic())) is not self.state:
+        if (state := decoder.state(self._clock())) is not self.state:
             self.state = state
             self._on_state(state)
         for event in decoder.take_buttons():

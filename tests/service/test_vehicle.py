@@ -1,6 +1,7 @@
 import http.client
 import json
 import re
+import time
 from contextlib import closing
 
 import can
@@ -153,17 +154,23 @@ def test_reported_signals_steer_the_service_and_need_a_right_of_their_own(start_
     assert service.status()["vehicle"]["reversing"] is None
 
     service.ask("PATCH", "/v1/seats/rear_left", {"private": True})
-
-    def yields_to_the_driver():
-        assert put(car, "/v1/vehicle", reverse) == 200
-        service.play(0.02)
-        return "revers" in (service.status()["seats"]["rear_left"]["reason"] or "")
-
-    eventually(yields_to_the_driver)
-    eventually(lambda: service.status()["vehicle"]["speed_kph"] is None)
+    assert put(car, "/v1/vehicle", reverse) == 200
+    service.play(0.04)
+    assert "revers" in service.status()["seats"]["rear_left"]["reason"]
     receipt = service.ask("PUT", "/v1/vehicle", {"signals": {gear: 1, "Vehicle.Sped": 4}})
     assert receipt == {"ignored": {"Vehicle.Sped": "is not mapped"}}
     assert service.status()["vehicle"]["reversing"] is False
+
+
+def test_on_a_pipe_reported_signals_age_with_the_audio_and_not_the_wall_clock(start_service):
+    service = start_service("--set", "vehicle.map=vss", "--set", "vehicle.signals.speed.fresh_s=0.1")
+    service.play(0.2)
+    service.ask("PUT", "/v1/vehicle", {"signals": {"Vehicle.Speed": 50}})
+    time.sleep(0.3)
+    service.play(0.06)
+    assert service.status()["vehicle"]["speed_kph"] == 50
+    service.play(0.08)
+    assert service.status()["vehicle"]["speed_kph"] is None
 
 
 def test_no_seats_token_may_report_for_the_car(tmp_path):

@@ -55,7 +55,7 @@ def _run(args: argparse.Namespace) -> None:
     settings = load()
     layout = settings.layout
     tcp = _tcp(args, layout)
-    vehicle = open_vehicle_link(layout, args.can_log)
+    vehicle = open_vehicle_link(layout, args.can_log, on_audio_time=args.audio == "pipe")
     socket, state = args.socket or default_socket(), args.state or default_state_folder()
     with closing(_open_device(args, layout)) as device:
         run_service(settings, device, vehicle, socket=socket, state=state, tcp=tcp, reload=load)
