@@ -92,7 +92,13 @@ def update(container: Container, unit: Unit) -> Findings:
     container.run("timeout --signal=HUP 10 /srv/checkout/install.sh --rollback")
     yield "a change that is interrupted on trial is undone", release() == second and unit.plays_privately()
     container("/srv/checkout/install.sh --rollback")
-    yield "a rollback returns to the old release", release() == first and unit.plays_privately()
+    yield "a rollback returns to the old release", release() == first and unit.plays()
+    status = unit.status()
+    if "'version'" in str(status["warnings"]):
+        everybody = all(seat["private"] for seat in status["seats"].values())
+        yield "it cannot read the newer format of the switches, so it makes every seat private", everybody
+    else:
+        yield "it has the switches", unit.plays_privately()
     container("/srv/checkout/install.sh --rollback")
     yield "another returns to the new one", release() == second and unit.plays_privately()
     yield "two releases are kept", len(container("find /opt/*-releases -maxdepth 2 -name venv").split()) == 2
