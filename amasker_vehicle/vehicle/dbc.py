@@ -15,12 +15,13 @@ from .dbc_statements import EXTENDED_FLAG, TEXT, Message, Signal, Statements, Wo
 
 DEEPEST_MULTIPLEXING = 8
 _NO_MESSAGE = "VECTOR__INDEPENDENT_SIG_MSG"  # where editors keep signals that no frame carries
+_PROTOCOL_ATTRIBUTES = ("VFrameFormat", "ProtocolType", "BusType")
 
 _LAYOUT = re.compile(
     r"[^:]*:\s*(\d+)\s*\|\s*(\d+)\s*@\s*([01])\s*([+-])\s*\(([^(),]*),([^(),]*)\)"
     r'(?:\s*\[[^\[\]"]*\])?(?:\s*"([^"\n]*)")?'
 )
-_VALUE = re.compile(rf'\s*([^\s";/]+)\s*{TEXT}', re.DOTALL)
+_VALUE = re.compile(rf'[\s,]*([^\s";/,]+)\s*{TEXT}', re.DOTALL)
 
 
 class _Flaw(ValueError):
@@ -138,11 +139,13 @@ class Dbc:
         return 0.0
 
     def _is_j1939(self, number: int) -> bool:
-        if own := self._attributes.get(("VFrameFormat", number)):
-            formats = self._statements.frame_formats
-            said = [{str(index): name for index, name in enumerate(formats)}.get(own, own)]
+        """The message's own frame format decides. Without one that has a name, the database's word does."""
+        own = self._attributes.get(("VFrameFormat", number), "")
+        own = {str(index): name for index, name in enumerate(self._statements.frame_formats)}.get(own, own)
+        if own and not own.isdigit():
+            said = [own]
         else:
-            said = [self._attributes.get((name, None), "") for name in ("VFrameFormat", "ProtocolType")]
+            said = [self._attributes.get((name, None), "") for name in _PROTOCOL_ATTRIBUTES]
         return bool(number & EXTENDED_FLAG) and any("J1939" in word.upper() for word in said)
 
 

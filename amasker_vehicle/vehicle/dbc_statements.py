@@ -25,15 +25,17 @@ _START = re.compile(
 )
 _ID = r"(0[xX][0-9a-fA-F]{1,8}|\d{1,12})\b"
 _NAME = r"([^\s:\x00-\x1f][^:\x00-\x1f]{0,200}?)"  # anything that can be printed
-_HEADER = re.compile(rf"BO_?\s*{_ID}\s+{_NAME}\s{{0,80}}:")
-_SIGNAL = re.compile(rf"SG_\s+{_NAME}(?:[ \t]{{1,80}}(M|m\d{{0,20}}M?))?[ \t]{{0,80}}(?::|$)", re.MULTILINE)
+_HEADER = re.compile(rf"BO_?\s*{_ID}\s+(?:{_NAME}\s{{0,80}}:|(\w+))")
+_SIGNAL = re.compile(
+    rf"SG_\s+{_NAME}(?:[^\S\n]{{1,80}}(M|m\d{{0,20}}M?))?[^\S\n]{{0,80}}(?::|$)", re.MULTILINE
+)
 _ABOUT_A_SIGNAL = re.compile(
     r'(VAL_|SIG_VALTYPE_|SG_MUL_VAL_|CM_(?=\s+SG_)|BA_(?=\s+"SystemSignalLongSymbol"))(?:\s+"\w+")?(?:\s+SG_)?'
     rf'\s+{_ID}\s+([^\s:"]+)[\s:]*'
 )
 _ATTRIBUTE = re.compile(
-    r'BA_(DEF_DEF_)?\s+"(GenMsgCycleTime|VFrameFormat|ProtocolType|SystemMessageLongSymbol)"\s+'
-    rf'(?:BO_\s+{_ID}\s+)?"?([^\s";]*)'
+    r'BA_(DEF_DEF_)?\s+"(GenMsgCycleTime|VFrameFormat|ProtocolType|BusType|SystemMessageLongSymbol)"\s+'
+    rf'(?:BO_\s+{_ID}\s+)?("[^"\n]*|[^\s";]*)'
 )
 _FRAME_FORMATS = re.compile(r'BA_DEF_\s+BO_\s+"VFrameFormat"\s+ENUM(.*)', re.DOTALL)
 
@@ -77,7 +79,7 @@ class Statements:
                 raise ValueError(f"it has more than {MOST_STATEMENTS} statements")
             if keyword == "BO_":
                 header = _HEADER.match(text, start, end)
-                if message := header and Message(_message_number(header[1]), header[2]):
+                if message := header and Message(_message_number(header[1]), header[2] or header[3]):
                     self.messages.append(message)
             elif keyword == "SG_" and message:
                 message.spans.extend((start, end))
@@ -87,7 +89,7 @@ class Statements:
                 is_default, attribute, number, value = found.groups()
                 key = attribute, _message_number(number) if number else None
                 if not (is_default and key in self.attributes):
-                    self.attributes[key] = value
+                    self.attributes[key] = value.strip('" ')
             elif found := _FRAME_FORMATS.match(text, start, end):
                 self.frame_formats = re.findall(TEXT, found[1])
 

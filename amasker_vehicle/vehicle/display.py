@@ -129,7 +129,10 @@ def _in_words(state: VehicleState) -> str:
 def _summary(reading: CanReading) -> str:
     heading = f"{reading.key} = {reading.name}"
     if not reading.count:
-        can_id = reading.signal.frames.can_id
-        return f"{heading}: never seen. Is id 0x{can_id:X} on this bus, and long enough?"
+        frames = reading.signal.frames
+        question = f"{heading}: never seen. Is id 0x{frames.can_id:X} on this bus, and long enough?"
+        if frames.extended and not reading.signal.is_j1939:
+            return f'{question} To match J1939 by PGN, add the line BA_ "ProtocolType" "J1939"; to the DBC'
+        return question
     advice = f", so raise fresh_s from {reading.fresh_s:g}" if reading.longest_gap_s > reading.fresh_s else ""
     return f"{heading}: {reading.count} frames, at most {reading.longest_gap_s:.2f} s apart{advice}"

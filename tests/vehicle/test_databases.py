@@ -52,6 +52,7 @@ def test_a_flaw_in_what_is_not_mapped_changes_nothing(tmp_path, flaw, arrangemen
         'BO_ 0x1 M: 8\n SG_ S : 0 | 8 @ 1 + ( 5E-001 , 1e0 ) [|] "km/h"\nVAL_ 1 S\n 255.0 "SNA"\n;',
         'BO_ 1 M: 8 X\n// SG_ S : 8|8\n SG_ S : 0|8@1+ (0.5,1)\n "km/h"\nCM_ "";VAL_ 1 S 255 "SNA";',
         'BO_ 1 M: 8 X\n SG_ B : ?\n SG_ S : 0|8@1- (0.5,1) [0|0] "km/h" X\nVAL_ 1 S 255 "SNA" // -1',
+        'BO_ 1 M 8 X\n SG_ S\xa0: 0|8@1+ (0.5,1) [0|0] "km/h" X\nVAL_ 1 S 254 "Init", 255 "SNA";',
     ],
 )
 def test_a_mapped_signal_may_be_spelt_oddly(tmp_path, body):
@@ -218,6 +219,19 @@ def test_j1939_is_matched_by_its_parameter_group(tmp_path, body, heard, unheard)
     decoder = decoder_for(tmp_path, body, 'speed = "M.S"')
     frames = raw_frame(0, 50, id_=heard, extended=True), raw_frame(0, 99, id_=unheard, extended=True)
     assert state_after(decoder, *frames).speed_kph == 50
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        'BA_ "ProtocolType" "SAE J1939";',
+        'BA_ "BusType" "J1939";',
+        f'{J1939}\nBA_ "VFrameFormat" BO_ {0x98FEF1FE} 3;',  # whose list of formats is lost
+    ],
+)
+def test_a_database_may_say_in_other_ways_that_it_is_j1939(tmp_path, mark):
+    decoder = decoder_for(tmp_path, truck(0x18FEF1FE) + mark, 'speed = "M.S"')
+    assert state_after(decoder, raw_frame(0, 50, id_=0x0CFEF117, extended=True)).speed_kph == 50
 
 
 def test_j1939s_not_available_is_unknown_and_undoes_no_other_units_speed(tmp_path):

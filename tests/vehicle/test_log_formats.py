@@ -1,5 +1,7 @@
 import gzip
+import itertools
 import random
+import re
 
 import can
 import pytest
@@ -33,6 +35,11 @@ SAME_RIDE = {
     "asc from before a trigger": """-1.5 1 100 Rx d 2 88 13
 -1.0 1 18FEF100x Rx d 3 A 0 FF
 0.5 1 100 Rx d 2 00 10
+""",
+    "asc that a script wrote": """1e-09 1 100 Rx d 2 88 13
+.5 1 18FEF100x Rx d 3 0A 00 FF
+0.6 1 J1939TP FEE3p 6 0 0 - Rx d 9 00 00 00 00 00 00 00 00 00
+2.0E+00 1 100 Rx d 2 00 10
 """,
     "asc in decimal": """date Mon Jan 4 10:00:00 am 2027
 base dec  no internal events logged
@@ -140,6 +147,35 @@ def test_a_blf_that_its_logger_never_closed_is_warned_of(tmp_path, caplog):
         writer.file.flush()
         assert frames_in(tmp_path / "a.blf")
     assert "did not close the file" in caplog.text
+
+
+def blf_whose_fifth_object_claims(folder, length):
+    with can.BLFWriter(folder / "a.blf", compression_level=0) as writer:
+        for frame in random_ride(12):
+            writer.on_message_received(frame)
+    content = bytearray((folder / "a.blf").read_bytes())
+    start = [found.start() for found in re.finditer(b"LOBJ", content)][5]  # the first is their container
+    content[start + 8 : start + 12] = length.to_bytes(4, "little")
+    return saved(folder, bytes(content), "a.blf")
+
+
+def test_a_blf_object_of_no_length_is_refused_and_not_read_for_ever(tmp_path):
+    with pytest.raises(InputError, match="impossible length"):
+        list(itertools.islice(read_log(blf_whose_fifth_object_claims(tmp_path, 0)), 100))
+
+
+def test_frames_that_a_huge_blf_object_swallows_are_warned_of(tmp_path, caplog):
+    assert len(frames_in(blf_whose_fifth_object_claims(tmp_path, 2**31))) == 4
+    assert "runs past the end" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["0.7 1 UNHEARD_OF Rx d 1 00", "0.7 100 Rx d 1 00", "00:00:01.5 1 100 Rx d 1 00", "1 100 Rx d 1 00"],
+)
+def test_no_frame_of_an_asc_is_left_out_silently(tmp_path, caplog, line):
+    assert frames_in(saved(tmp_path, SAME_RIDE["asc from before a trigger"] + f"{line}\n" * 2)) == RIDE
+    assert caplog.text.count("are left out, such as line") == 1 and line in caplog.text
 
 
 def test_error_and_remote_frames_carry_no_data(tmp_path):

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 NAME = "an ASC log"
 
 _BASE = re.compile(r"\s*bas(?:e|is)\s+(hex|dec|dez)(.*)", re.IGNORECASE)
-_EVENT = re.compile(r"\s*([-+]?\d+(?:[.,]\d*)?)(?:\s+(.*))?")
+_EVENT = re.compile(r"\s*([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s+(.*))?")
 _CLASSIC = re.compile(r"(?P<channel>\d+)\s+(?P<id>\S+)\s+[rt]x\b\s*(?P<rest>.*)", re.IGNORECASE)
 _CLASSIC_DATA = re.compile(r"d\s+([0-9a-f]{1,2})\b(.*)", re.IGNORECASE)
 _FD = re.compile(
@@ -25,6 +25,8 @@ _FD_DATA = re.compile(
     r"\s+(?:\S+\s+)??[01]\s+[01]\s+(?:d\s+)?(?:1[0-5]|[0-9a-f])\s+(\d+)\b(.*)", re.IGNORECASE
 )
 _ERROR = re.compile(r"(?:CANFD\s+)?(\d+)\s+(?:[rt]x\s+)?ErrorFrame", re.IGNORECASE)
+# J1939TP is a message that CANoe has put together from frames that are in the log too.
+_LIKE_A_FRAME = re.compile(r"(?!\s*//|.*J1939TP).*\s[RT]x\s+d\s")
 _STATED_ID = re.compile(r"\bID = (\d+)(x?)")
 
 
@@ -37,14 +39,22 @@ def recognises(line: str) -> bool:
 
 def read(lines: Lines, messages: Mapping[str, FrameFilter]) -> Iterator[can.Message]:
     """`messages` are the database's, for a log that gives names in place of ids."""
-    base, gives_steps, time_s, has_warned = 16, False, 0.0, False
+    base, gives_steps, time_s = 16, False, 0.0
+    causes: set[str] = set()
+
+    def leave_out(cause: str) -> None:
+        if cause not in causes:
+            causes.add(cause)
+            text = "CAN log: %s are left out, such as line %d: %r"
+            log.warning(text, cause, lines.number, lines.current.strip()[:80])
+
     for line in lines:
-        if not (event := _EVENT.match(line)):
-            if header := _BASE.match(line):
-                base, gives_steps = 16 if header[1].lower() == "hex" else 10, "relati" in header[2].lower()
-            continue
-        time_s = float(event[1].replace(",", ".")) + (time_s if gives_steps else 0)
-        text = event[2] or ""
+        text = ""
+        if event := _EVENT.match(line):
+            time_s = float(event[1].replace(",", ".")) + (time_s if gives_steps else 0)
+            text = event[2] or ""
+        elif header := _BASE.match(line):
+            base, gives_steps = 16 if header[1].lower() == "hex" else 10, "relati" in header[2].lower()
         if error := _ERROR.match(text):
             yield can.Message(time_s, is_error_frame=True, channel=int(error[1]) - 1)
         elif found := _CLASSIC.match(text) or _FD.match(text):
@@ -55,13 +65,12 @@ def read(lines: Lines, messages: Mapping[str, FrameFilter]) -> Iterator[can.Mess
                 yield can.Message(
                     time_s, frames.can_id, frames.extended, payload is None, channel=channel, data=payload
                 )
-            elif not has_warned:
-                has_warned = True
-                log.warning(
-                    "CAN log: messages that the database does not name, such as %r, are left out", label[:40]
-                )
-        elif lines.is_unfinished:
+            else:
+                leave_out("messages that the database does not name")
+        elif event and lines.is_unfinished:
             raise ValueError
+        elif _LIKE_A_FRAME.match(line):
+            leave_out("frames that do not begin with a time, a channel and an id")
 
 
 def _classic_payload(rest: str, base: int) -> bytes | None:

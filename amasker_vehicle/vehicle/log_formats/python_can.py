@@ -1,5 +1,6 @@
 """The formats that python-can reads well: PEAK's TRC, and the binary ones."""
 
+import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,9 @@ from .lines import CutShort, Lines, Unreadable
 
 BINARY_SUFFIXES = (".blf", ".db", ".mf4")
 TRC_NAME = "a TRC log"
+
+_LARGEST_BLF_OBJECT_BYTES = 2**24
+_BLF_OBJECT_OF_NO_LENGTH = re.compile(rb"LOBJ.{4}\0{4}", re.DOTALL)
 
 
 def recognises_trc(line: str) -> bool:
@@ -41,6 +45,16 @@ class _BlfReader(can.BLFReader):
     def stop(self) -> None:
         """The file stays open, so that its length can be checked."""
 
+    @property
+    def ends_inside_an_object(self) -> bool:
+        return b"LOBJ" in self._tail
+
+    def _parse_container(self, data: bytes) -> Iterator[can.Message]:
+        """python-can would read an object of no length for ever, and keep all that follows a huge one."""
+        if len(self._tail) > _LARGEST_BLF_OBJECT_BYTES or _BLF_OBJECT_OF_NO_LENGTH.search(self._tail + data):
+            raise ValueError("an object has an impossible length")
+        return super()._parse_container(data)
+
 
 def _read_blf(file: IO[bytes]) -> Iterator[can.Message]:
     """python-can ends quietly where a BLF breaks off. The header tells how long it should be."""
@@ -54,3 +68,5 @@ def _read_blf(file: IO[bytes]) -> Iterator[can.Message]:
         raise CutShort(f"the file is cut short, at {size} of its {reader.file_size} bytes")
     if not reader.object_count:
         raise CutShort("the logger did not close the file, so its end may be cut")
+    if reader.ends_inside_an_object:
+        raise CutShort("an object runs past the end of the file, so any frames after its start are lost")
