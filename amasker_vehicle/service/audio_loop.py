@@ -4,6 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +47,7 @@ class AudioLoop:
         self._xruns = 0
         self._shedding = Shedding(self._period_s)
         self._successors: deque[Engine] = deque()
+        self._obeyed: Controls | None = None
         self.periods = 0
         self.turns = 0  # grows while the loop is alive, with or without a card
         self._snapshot: Snapshot | None = None
@@ -85,13 +87,19 @@ class AudioLoop:
         results: Sequence[object] = ()
         snapshot_periods = max(round(_SNAPSHOT_S / self._period_s), 1)
         shown: Controls | None = None  # those of the last snapshot
+        new = True
         while not (self._stopping or self._successors):
             self.turns += 1
             try:
                 if (capture := device.read()) is None:
                     return
                 self._gaps.period_read(read_s := monotonic())
-                playback = engine.process(capture, controls := self._controls(), results)
+                controls = self._controls()
+                if new:  # it takes its first controls for how things stand, and would miss a cue in them
+                    controls, new = _with_cues_of(self._obeyed, controls), False
+                playback = engine.process(capture, controls, results)
+                if not self._successors:  # an engine's last period is too short for a cue
+                    self._obeyed = controls
                 results = ()  # delivered, even if the write fails
                 if controls is not shown or not self.periods % snapshot_periods:
                     self._snapshot, shown = engine.snapshot(), controls
@@ -147,3 +155,9 @@ class AudioLoop:
             can=can,
             shed=SHED_WORK[self._shedding.level],
         )
+
+
+def _with_cues_of(earlier: Controls | None, controls: Controls) -> Controls:
+    played = {seat.name: seat.cues for seat in earlier.seats} if earlier else {}
+    seats = tuple(replace(seat, cues=played.get(seat.name, 0)) for seat in controls.seats)
+    return controls if seats == controls.seats else replace(controls, seats=seats)

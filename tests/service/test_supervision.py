@@ -6,6 +6,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
+import numpy as np
 import pytest
 
 from amasker_vehicle.control.client import call
@@ -122,3 +123,29 @@ def test_without_its_card_it_is_ready_feeds_the_watchdog_and_says_so(
         finally:
             service.terminate()
     assert service.returncode == 0
+
+
+def test_a_newcomer_from_an_edited_layout_is_announced_by_a_new_engine_too(start_service, cabin, tmp_path):
+    def seats_that_hear_a_cue():
+        """Its tones lie near 900 Hz. All else that plays is noise."""
+        playback = service.play(0.6, car)
+        power = np.abs(np.fft.rfft(playback, axis=0)) ** 2
+        in_cue = power[np.abs(np.fft.rfftfreq(len(playback), 1 / cabin.layout.audio.rate) - 900) < 200].sum(0)
+        return {cabin.layout.loudspeakers[i].seat for i in np.flatnonzero(in_cue > 0.9 * power.sum(0))}
+
+    layout, car = tmp_path / "car.toml", TalkingCar(cabin, [], 50)
+    layout.write_text(PI)
+    service = start_service(layout=layout)
+    service.ask("PATCH", "/v1/seats/rear_left", {"private": True})
+    service.process.terminate()
+    service.process.wait()
+
+    layout.write_text(PI.replace('"front"', '"rear"', 1))
+    service = start_service(layout=layout)
+    assert seats_that_hear_a_cue() == {"rear_left"}
+    assert seats_that_hear_a_cue() == set()
+
+    layout.write_text(PI.replace('"front"', '"rear"') + "\n[limits]\ndriver_dba = 68\n")
+    service.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "reloaded:" in service.log)
+    assert seats_that_hear_a_cue() == {"rear_left"}
