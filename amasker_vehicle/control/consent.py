@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 
 from ..engine.audience import Audience, audience
 from ..engine.controls import Controls
 from ..layout.model import SII_LIMITS, Layout
 from .media import LINES, holders, microphone_sharers
-from .rules import zone_mates
+from .rules import only_at, zone_mates
 
 
 def hold_newcomers(before: Controls, after: Controls, mover: str | None = None) -> Controls:
@@ -32,16 +32,18 @@ def joined_by(before: Controls, after: Controls) -> set[str]:
 
 
 def exposed_by(layout: Layout, before: Controls, after: Controls) -> set[str]:
-    """The private seats that this change hides from fewer listeners or less well, now or after a call.
+    """The private seats that this change hides from fewer listeners or less well, now or later.
 
-    A partner that comes back from a call was let in before it left, so that exposes nobody.
+    Later is when the call has ended or the intercom has closed. A partner that comes back from a call was let
+    in before it left, so that exposes nobody.
     """
     callers_before, callers = holders(before, "call"), holders(after, "call")
-    exposed = set(callers_before)
+    exposed, already_talking = set(callers_before), set(holders(before, "intercom"))
     if exposed.issuperset(callers):  # nobody new gets the far end
         exposed -= set(callers)
-    for calling in {(), callers}:
-        old, new = (audience(layout, _with_call(controls, calling)) for controls in (before, after))
+    for calling, talking in product({(), callers}, {(), holders(after, "intercom")}):
+        old = audience(layout, only_at(before, call=calling, intercom=already_talking.intersection(talking)))
+        new = audience(layout, only_at(after, call=calling, intercom=talking))
         exposed |= {name for seat, name in enumerate(layout.seat_names) if _less_hidden(seat, old, new)}
     private = {seat.name for seat in before.seats if seat.private or seat.call}
     for line in LINES:
@@ -50,13 +52,19 @@ def exposed_by(layout: Layout, before: Controls, after: Controls) -> set[str]:
 
 
 def with_cues(before: Controls, after: Controls, told: Collection[str]) -> Controls:
-    pairs = zip(before.seats, after.seats, strict=True)
-    return replace(after, seats=tuple(replace(new, cues=old.cues + (old.name in told)) for old, new in pairs))
+    """A cue that a mute would silence is owed until the mute ends. None is owed for the mute itself."""
+    if after.muted and not before.muted:
+        told = ()
+    seats = []
+    for old, new in zip(before.seats, after.seats, strict=True):
+        due = old.cue_owed or old.name in told
+        seats.append(replace(new, cues=old.cues + (due and not after.muted), cue_owed=due and after.muted))
+    return replace(after, seats=tuple(seats))
 
 
 def with_real_callers(layout: Layout, controls: Controls) -> Controls:
     """A seat that is left out of the call does not keep a claim to it."""
-    return _with_call(controls, tuple(compress(layout.seat_names, audience(layout, controls).call)))
+    return only_at(controls, call=tuple(compress(layout.seat_names, audience(layout, controls).call)))
 
 
 def without_lapsed_mute(layout: Layout, controls: Controls) -> Controls:
@@ -84,7 +92,3 @@ def _carried(layout: Layout, controls: Controls, line: str) -> set[str]:
     """The seats whose speech may be on that uplink."""
     having = holders(controls, line)
     return set(having).union(*(microphone_sharers(layout, name) for name in having))
-
-
-def _with_call(controls: Controls, names: Collection[str]) -> Controls:
-    return replace(controls, seats=tuple(replace(seat, call=seat.name in names) for seat in controls.seats))

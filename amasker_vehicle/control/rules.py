@@ -1,6 +1,6 @@
 """What the names of seats and zones stand for, and small steps from one set of switches to the next."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -58,6 +58,16 @@ def with_switches(controls: Controls, names: Iterable[str], **switches: Any) -> 
     chosen = set(names)
     seats = tuple(replace(seat, **switches) if seat.name in chosen else seat for seat in controls.seats)
     return replace(controls, seats=seats)
+
+
+def only_at(controls: Controls, **seats_by_switch: Collection[str]) -> Controls:
+    """Each of these switches is on at the named seats, and off at the rest."""
+
+    def switched(seat: SeatControls) -> SeatControls:
+        switches: dict[str, Any] = {switch: seat.name in names for switch, names in seats_by_switch.items()}
+        return replace(seat, **switches)
+
+    return replace(controls, seats=tuple(map(switched, controls.seats)))
 
 
 def zone_mates(controls: Controls, seat: SeatControls) -> frozenset[str]:

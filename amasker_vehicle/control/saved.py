@@ -12,7 +12,7 @@ from ..layout import ports
 from ..layout.model import Layout, Level
 from ..layout.names import find
 from ..layout.values import Name, RelayDb
-from .consent import with_real_callers, without_lapsed_mute
+from .consent import with_cues, with_real_callers, without_lapsed_mute
 from .media import LINES
 from .messages import Strict
 from .rules import with_switches, zone_mates
@@ -32,10 +32,11 @@ class SavedSeat(Strict):
     relay_db: RelayDb | None = None
     call: bool | None = None
     assistant: bool | None = None
+    cue_owed: bool | None = None
 
 
 class Saved(Strict):
-    version: Literal[1, 2]  # 1 had no `partners` and no `muted_by`
+    version: Literal[1, 2]  # 1 had no `partners`, `cue_owed` or `muted_by`
     boot_id: str
     muted: bool
     muted_by: str | None = None
@@ -53,19 +54,34 @@ def to_save(layout: Layout, controls: Controls, boot_id: str) -> Saved:
 
 
 def restored(layout: Layout, saved: Saved, boot_id: str) -> Controls:
+    """A private seat that finds a newcomer in its zone is asked by its cue."""
     controls = _carried_over(layout, saved)
-    if saved.boot_id == boot_id:
-        return controls
-    guarded = any(seat.private for seat in controls.seats)
-    kept = {
-        seat.name: SavedSeat(**_protection(controls, seat, seat.private, guarded)) for seat in controls.seats
-    }
-    return _with_seats(layout, kept)
+    if saved.boot_id != boot_id:
+        controls = _at_a_new_boot(layout, controls)
+    joined = [
+        seat.name
+        for seat in controls.seats
+        if seat.private
+        and not all(find(mate, _saved_as(saved, seat.name).unaccepted) for mate in seat.unaccepted)
+    ]
+    return with_cues(controls, controls, joined)
 
 
 def all_hidden(layout: Layout) -> Controls:
     """For when nothing is known of the switches."""
     return _with_seats(layout, dict.fromkeys(layout.seat_names, _UNKNOWN))
+
+
+def _saved_as(saved: Saved, name: str, otherwise: SavedSeat = _UNKNOWN) -> SavedSeat:
+    return saved.seats.get(find(name, saved.seats) or "", otherwise)
+
+
+def _at_a_new_boot(layout: Layout, controls: Controls) -> Controls:
+    guarded = any(seat.private for seat in controls.seats)
+    kept = {
+        seat.name: SavedSeat(**_protection(controls, seat, seat.private, guarded)) for seat in controls.seats
+    }
+    return _with_seats(layout, kept)
 
 
 def _saved_seat(controls: Controls, seat: SeatControls, default: SeatControls) -> SavedSeat:
@@ -95,7 +111,7 @@ def _carried_over(layout: Layout, saved: Saved) -> Controls:
     seats = {}
     for seat in layout.seats:
         new = _UNKNOWN if renamed else SavedSeat(private=seat.private, occupied=True if guarded else None)
-        seats[seat.name] = saved.seats.get(find(seat.name, saved.seats) or "", new)
+        seats[seat.name] = _saved_as(saved, seat.name, new)
     muted_by = saved.muted_by and (find(saved.muted_by, layout.seat_names) or saved.muted_by)
     controls = replace(_with_seats(layout, seats), muted=saved.muted, muted_by=muted_by)
     return without_lapsed_mute(layout, with_real_callers(layout, controls))

@@ -33,8 +33,7 @@ class Switches:
         wanted = with_switches(self.controls, names, **switches)
         for line in filter(switches.get, LINES):
             having = self._entitled_to(line, names, self._held(wanted, grant), grant)
-            wanted = with_switches(wanted, self.layout.seat_names, **{line: False})
-            wanted = with_switches(wanted, having, **{line: True})
+            wanted = rules.only_at(wanted, **{line: having})
         notes = self._apply(self._held(wanted, grant), grant)
         return notes + line_notes(self.layout, self.controls, names, change)
 
@@ -101,7 +100,8 @@ class Switches:
         for default, seat in zip(wanted.seats, self.controls.seats, strict=True):
             if default.private and seat.private:  # it still decides who shares its conversation
                 wanted = with_switches(wanted, [seat.name], unaccepted=seat.unaccepted)
-        return self._apply(self._held(wanted, grant), grant)
+        self._apply(self._held(wanted, grant), grant)
+        return newcomer_notes(Controls.from_layout(self.layout), self.controls)
 
     def press(self, button: ButtonEvent) -> list[str]:
         """A zone's button serves the layout's zone, wherever its seats have moved. It turns on first."""

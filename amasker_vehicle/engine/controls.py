@@ -43,10 +43,9 @@ class SeatControls:
     level: Level = "normal"
     relay: bool = True  # this seat wants its partners relayed
     relay_db: float = 0.0  # over the level that makes them easy to follow
-    unaccepted: frozenset[str] = (
-        frozenset()
-    )  # zone mates that it has not let in; they wait while it is private
+    unaccepted: frozenset[str] = frozenset()  # zone mates not let in, who wait while it is private
     cues: int = 0  # the seat hears its cue each time this grows
+    cue_owed: bool = False  # it waits for the end of a mute, which would silence it
     call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
     assistant: bool = False  # its speech goes to the voice assistant
     intercom: bool = False  # it is held open from a screen, to talk to the driver

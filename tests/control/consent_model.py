@@ -5,7 +5,6 @@ The books know nothing of how the product decides. They see who acted, whose cue
 
 import tempfile
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -15,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from amasker_vehicle.control.access import Forbidden, Grant
 from amasker_vehicle.control.messages import SeatChange
-from amasker_vehicle.control.rules import seats_in_zone
+from amasker_vehicle.control.rules import only_at, seats_in_zone, with_switches
 from amasker_vehicle.control.store import Store
 from amasker_vehicle.control.switches import Switches
 from amasker_vehicle.engine.audience import audience
@@ -87,6 +86,7 @@ class Cabin(RuleBasedStateMachine):
         self.folder = tempfile.TemporaryDirectory()
         self.boots, self.muter = 0, NOBODY
         self.intruders = set()  # (seat, one that came into its zone by its own token)
+        self.untold = set()  # the seats that were exposed or joined in silence
 
     def teardown(self):
         self.folder.cleanup()
@@ -133,6 +133,11 @@ class Cabin(RuleBasedStateMachine):
         with self.step(actor) as grant:
             self.switches.hold_intercom((self.name(seat),), held, grant)
 
+    @rule(seat=seats)
+    def lose_the_intercoms_connection(self, seat):
+        with self.step(NOBODY):
+            self.switches.close_intercom(self.name(seat))
+
     @rule(actor=actors, muted=flags)
     def mute(self, actor, muted):
         with self.step(actor) as grant:
@@ -168,14 +173,22 @@ class Cabin(RuleBasedStateMachine):
     def crash(self, edit, name, new_boot):
         self.store.save(self.switches.controls)  # as the service has after each change
         self.boots += new_boot
+        self.switches.controls = with_switches(
+            self.switches.controls, self.switches.layout.seat_names, cues=0
+        )
+        kept = self.switches.controls
         with self.step(NOBODY, ends_calls=new_boot):
+            same_layout = layout_with(edit, name) is self.switches.layout
             self.store = Store(Path(self.folder.name), layout_with(edit, name), str(self.boots))
             self.switches = Switches(layout_with(edit, name), self.store.load())
-            self.intruders = set() if new_boot else self.intruders
+            if new_boot:
+                self.intruders, self.untold = set(), set()
+            elif same_layout:
+                assert self.switches.controls == only_at(kept, intercom=())
 
     @contextmanager
     def step(self, actor, may_let_in=True, regroups=False, ends_calls=False):
-        earlier, (now, later) = self.switches.controls, self.outlook()
+        earlier, (now, later), waiting = self.switches.controls, self.outlook(), self.waiting()
         try:
             yield Grant(None if actor in (CABIN, NOBODY) else self.name(actor), may_call=True)
         except (Forbidden, InputError):
@@ -186,17 +199,29 @@ class Cabin(RuleBasedStateMachine):
         self.muter = self.muter if controls.muted else NOBODY
         for seat in SEATS:
             told = controls.seats[seat].cues > earlier.seats[seat].cues
-            agreed = may_let_in and (actor == seat or (actor == CABIN and told))
             everything = set(product(set(SEATS) - {seat}, ("clearly", "faintly")))
-            if seat in later and not agreed:
-                assert new_later.get(seat, everything) <= later[seat], "after the call"
-            if seat in now and not agreed and not (ends_calls and earlier.seats[seat].call):
+            exposed = seat in later and not new_later.get(seat, everything) <= later[seat]
+            if seat in now and not (ends_calls and earlier.seats[seat].call):
                 # Partners that it let in before they left for a call may come back.
-                assert new_now.get(seat, everything) <= now[seat] | later.get(seat, set())
+                exposed |= not new_now.get(seat, everything) <= now[seat] | later.get(seat, set())
+            newcomers = {pair for pair in self.waiting() if pair[0] == seat} - set(waiting)
+            came = {
+                other
+                for _, other in newcomers
+                if earlier.seats[other].name not in earlier.seats[seat].unaccepted
+            }
+            joined = came and seat in later
+            assert not exposed or (may_let_in and actor in (seat, CABIN))
+            if (exposed or joined) and actor != seat:
+                self.untold.add(seat)
+            if told:
+                assert not controls.muted, "nobody hears a cue under mute"
+                self.untold.discard(seat)
+            assert controls.muted or seat not in self.untold
             if seat in new_later and seat not in later and not (regroups or controls.seats[seat].call):
                 assert new_later[seat] <= new_now[seat], "it could not see this listener when it went private"
             if seat in now and controls.muted and not earlier.muted and self.is_masked(seat):
-                assert agreed
+                assert actor in (seat, CABIN)
 
     @invariant()
     def no_intruder_hears_a_private_seat(self):
@@ -221,10 +246,9 @@ class Cabin(RuleBasedStateMachine):
             assert {other for other in SEATS if plan.relayed[seat][other]} <= set(hearing)
 
     def outlook(self):
-        """What gets out now, and what will once the call has ended."""
+        """What gets out now, and what will once the call has ended and the intercom has closed."""
         layout, controls = self.switches.layout, self.switches.controls
-        hung_up = replace(controls, seats=tuple(replace(seat, call=False) for seat in controls.seats))
-        return what_gets_out(layout, controls), what_gets_out(layout, hung_up)
+        return what_gets_out(layout, controls), what_gets_out(layout, only_at(controls, call=(), intercom=()))
 
     def is_masked(self, seat):
         plan = audience(self.switches.layout, self.switches.controls)

@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from amasker_vehicle.engine.audience import audience
-from amasker_vehicle.engine.status import PARTIAL_SII, seat_statuses
+from amasker_vehicle.engine.status import seat_statuses
+from amasker_vehicle.engine.verdict import PARTIAL_SII
 
 from ..engine.head_unit import PHONE, car_with, drive_with
 from ..engine.rides import TALKER, talk

@@ -73,6 +73,10 @@ def test_reset_lets_no_newcomer_into_a_seat_that_the_layout_makes_private():
     taxi = Cabin("taxi")
     taxi.set("rear_right", zone="alone")
     taxi.board.reset()
+    assert taxi.board.reset() == [
+        "rear_left is private and stays hidden from rear_right until it accepts",
+        "rear_right is private and stays hidden from rear_left until it accepts",
+    ]
     assert taxi["rear_left"].unaccepted == {"rear_right"}
 
 
@@ -82,7 +86,10 @@ def test_reset_lets_no_newcomer_into_a_seat_that_the_layout_makes_private():
         (lambda board: board.set_seats(("rear_left",), SeatChange(private=False)), 1),
         (lambda board: board.set_seats(("rear_left",), SeatChange(level="normal")), 1),
         (lambda board: board.set_seats(("passenger",), SeatChange(occupied=False)), 1),
-        (lambda board: board.mute(True), 1),
+        (lambda board: board.mute(True), 0),  # a mute is silent
+        (lambda board: (board.mute(True), board.mute(False)), 0),
+        (lambda board: (board.mute(True), board.choose("all-off")), 0),
+        (lambda board: (board.mute(True), board.choose("all-off"), board.mute(False)), 1),
         (lambda board: board.reset(), 1),
         (lambda board: board.choose("all-off"), 1),
         (lambda board: board.choose("everyone-together"), 1),
@@ -94,6 +101,29 @@ def test_a_seat_hears_its_cue_exactly_when_a_change_exposes_it(cabin, change, cu
     cabin.set("rear_left", level="confidential")
     change(cabin.board)
     assert [seat.cues for seat in cabin.board.controls.seats] == [0, 0, cues, 0]
+
+
+@pytest.fixture
+def talking_to_the_driver():
+    """The driver is the only outsider, and hears the seat for now."""
+    cabin = Cabin()
+    cabin.set("passenger", zone="rear")
+    cabin.set("rear_left", private=True)
+    cabin.board.hold_intercom(("rear_left",), True)
+    return cabin
+
+
+def test_a_driver_cannot_slip_in_a_mute_while_the_intercom_is_open(talking_to_the_driver):
+    with pytest.raises(Forbidden, match="rear_left"):
+        talking_to_the_driver.board.mute(True, Grant("driver"))
+
+
+def test_an_open_intercom_does_not_hide_that_privacy_is_ended(talking_to_the_driver):
+    cabin, cues = talking_to_the_driver, talking_to_the_driver["rear_left"].cues
+    with pytest.raises(InputError, match="would expose rear_left"):
+        cabin.board.choose("all-off", Grant(may_expose=frozenset()))
+    cabin.board.choose("all-off")
+    assert cabin["rear_left"].cues == cues + 1
 
 
 def test_presets_follow_the_rows():

@@ -76,6 +76,14 @@ def test_an_edited_layout_lets_nobody_hear_a_private_seat(tmp_path, edit, boot):
     assert all(seat.occupied for seat in controls.seats)
 
 
+@pytest.mark.parametrize("boot", ["a", "b"])
+def test_a_newcomer_from_an_edited_layout_is_announced_at_the_first_start_with_it(tmp_path, boot):
+    Store(tmp_path, SEDAN, "a").save(ONLY_PRIVATE)
+    layout = load_layout("sedan", ["seats.driver.zone=rear"])
+    cues = [[seat.cues for seat in Store(tmp_path, layout, boot).load().seats] for _ in range(2)]
+    assert cues == [[0, 0, 1, 0], [0, 0, 0, 0]]
+
+
 def test_a_seat_that_was_private_alone_is_not_joined_by_its_neighbour_at_a_new_boot(tmp_path):
     Store(tmp_path, SEDAN, "a").save(with_switches(ONLY_PRIVATE, ["rear_left"], zone="alone"))
     assert heard_by(SEDAN, Store(tmp_path, SEDAN, "b").load())["rear_left"] == set()

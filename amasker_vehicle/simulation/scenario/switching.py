@@ -65,7 +65,7 @@ def plan_switches(
                     switches.press(change)
         if not time_s:  # it is how people got in, so it needs no cue and nobody's consent
             switches.controls = rules.with_switches(
-                switches.controls, layout.seat_names, unaccepted=frozenset(), cues=0
+                switches.controls, layout.seat_names, unaccepted=frozenset(), cues=0, cue_owed=False
             )
         steps.add(time_s, switches.controls)
     return steps
