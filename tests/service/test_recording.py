@@ -89,8 +89,9 @@ def test_it_stops_at_its_limit_and_a_torn_or_foreign_one_is_handled(cabin, calib
     assert engine.limit_bytes <= min(format.LARGEST_BYTES, shutil.disk_usage(folder).free)
     engine.limit_bytes = 100_000
     capture = np.zeros((layout.audio.period_frames, layout.audio.capture_channels), np.float32)
+    controls = Controls.from_layout(layout)  # recorded once, so that the file ends in a period
     for _ in range(50):
-        engine.process(capture, Controls.from_layout(layout))
+        engine.process(capture, controls)
     engine.write_out()
     events = (folder / "events").read_bytes()
     assert "limit" in engine.ended and 90_000 < len(events) <= 100_000
