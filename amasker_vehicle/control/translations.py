@@ -15,14 +15,13 @@ SHIPPED = Path(__file__).with_name("languages")
 TEMPLATE = SHIPPED / "en.po"
 
 _TAG = re.compile(r"([a-z]{2,3})([-_][a-z]{4})?([-_](?:[a-z]{2}|[0-9]{3}))?", re.IGNORECASE | re.ASCII)
+_LINE = re.compile(r'(#.*|(msg[a-z_]+(\[\d+\])?\s+)?"([^"\\]|\\.)*")?')
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    messages: dict[str, str] = field(
-        default_factory=dict
-    )  # by a code, which is the msgctxt, or by the English
+    messages: dict[str, str] = field(default_factory=dict)  # by a code (the msgctxt), or by the English
     machine_translated: bool = False
 
     def overlaid(self, other: "Catalogue") -> "Catalogue":
@@ -47,7 +46,7 @@ def load_languages(added: Iterable[str] = ()) -> dict[str, Catalogue]:
 def read_catalogue(path: Path) -> Catalogue:
     """Empty and fuzzy entries are left out, as gettext does."""
     entries, messages = _entries(path), {}
-    for entry in entries.translated_entries():
+    for entry in (each for each in entries.translated_entries() if each.msgstr.strip()):
         wanted, given = (sorted(set(_PLACEHOLDER.findall(text))) for text in (entry.msgid, entry.msgstr))
         if wanted != given:  # a list of listeners must not get lost in translation
             raise InputError(
@@ -60,6 +59,12 @@ def read_catalogue(path: Path) -> Catalogue:
 
 def _entries(path: Path) -> polib.POFile:
     text = read_text(path, "a catalogue")
+    for number, line in enumerate(text.splitlines(), 1):
+        if not _LINE.fullmatch(line.strip()):  # polib would take the first and last letters for quotes
+            raise InputError(
+                f'{path}: not a gettext catalogue: line {number} must read like msgstr "words", '
+                f"in straight quotes, but is {quote(line)}"
+            )
     try:
         return polib.pofile(f"{text}\n", encoding="utf-8")  # with a line break it cannot be taken for a path
     except OSError as error:

@@ -46,6 +46,12 @@ def test_an_added_language_falls_back_to_english(tmp_path, saved):
     assert italian["shout"] == "This voice is too loud to hide."
 
 
+@pytest.mark.parametrize("blank", ['msgstr " "', 'msgid_plural "x"\nmsgstr[0] "a"\nmsgstr[1] "b"'])
+def test_no_catalogue_leaves_a_state_without_a_word(tmp_path, blank):
+    (tmp_path / "de.po").write_text(f'msgid "Open"\n{blank}')
+    assert load_languages([str(tmp_path / "de.po")])["de"].messages["Open"] == "Offen"
+
+
 def test_a_catalogue_corrects_a_shipped_language_which_stays_marked_until_all_of_it_is_replaced(tmp_path):
     (tmp_path / "de_ch.po").write_text(
         'msgid "Close"\nmsgstr "Schliessen"\n\n#, fuzzy\nmsgid "Mute"\nmsgstr "?"'
@@ -68,6 +74,8 @@ def test_a_catalogue_corrects_a_shipped_language_which_stays_marked_until_all_of
         ),
         ("languages=it.po", b'msgid "a"\nmsgstr "b"\nnonsense', r"it.po: not a gettext catalogue.*line 3"),
         ("languages=it.po", 'msgid "a"\nmsgstr "può"'.encode("latin-1"), "save the file as UTF-8"),
+        ("languages=it.po", b'msgid "Open"\nmsgstr Aperto', "line 2 must read like"),
+        ("languages=it.po", b'msgid "Open"\nmsgstr "Aperto', "line 2 must read like"),
         ("languages=italiano.po", b"", "such as it.po"),
         ("logo=logo.bmp", b"", "must end in one of .svg"),
         ("logo=logo.png", bytes(600_000), "at most 512 KiB"),
