@@ -71,6 +71,23 @@ def test_a_log_steers_the_service_on_audio_time(start_service, tmp_path):
     assert status["vehicle"]["speed_kph"] is None
 
 
+def test_a_chauffeurs_buttons_work_over_can(start_service, tmp_path):
+    buttons = """vehicle.buttons=[
+        {signal = "BUTTONS.REAR_LEFT", action = "privacy", zone = "rear"},
+        {signal = "BUTTONS.MUTE", action = "intercom", seat = "rear_left", fresh_s = 0.2},
+        {signal = "BUTTONS.RESET", action = "preset", preset = "all-off"},
+    ]"""
+    frames = {0: "00", 0.01: "04", 0.1: "10", 0.2: "00", 0.3: "10", 0.6: "20"}  # none from 0.3 to 0.6 s
+    (tmp_path / "drive.log").write_text("".join(f"({s:.6f}) can0 400#{f}\n" for s, f in frames.items()))
+    options = ("--can-log", tmp_path / "drive.log", "--set", buttons)
+    service, seen = start_service(*options, layout=layout_file(tmp_path)), []
+    for seconds in (0.06, 0.1, 0.1, 0.1, 0.2, 0.1):
+        service.play(seconds)
+        seats = service.status()["seats"]
+        seen.append((sum(seat["private"] for seat in seats.values()), seats["rear_left"]["intercom"]))
+    assert seen == [(2, False), (2, True), (2, False), (2, True), (2, False), (0, False)]
+
+
 def test_a_seat_that_was_marked_empty_counts_as_taken_once_a_door_has_opened(start_service, tmp_path):
     frames = {0: DOORS_SHUT, 0.2: A_DOOR_OPEN, 0.3: DOORS_SHUT}
     (tmp_path / "drive.log").write_text("".join(f"({100 + s:.6f}) can0 {f}\n" for s, f in frames.items()))
