@@ -10,7 +10,7 @@ sound_packages="gcc libc6-dev python3-dev libasound2-dev portaudio19-dev"
 case "$*" in
     "") extras="" packages="" ;;
     --sound) extras="[alsa,portaudio]" packages="$sound_packages" ;;
-    --test) extras="[alsa,portaudio,test]" packages="$sound_packages chromium fonts-inter fonts-wqy-microhei iproute2 libspeexdsp1" ;;
+    --test) extras="[alsa,portaudio,test]" packages="$sound_packages chromium-headless-shell fonts-inter fonts-wqy-microhei iproute2 libspeexdsp1" ;;
     *) echo "usage: $0 [--sound | --test]" >&2; exit 2 ;;
 esac
 python3 -c "import ensurepip" 2>/dev/null || packages="python3-venv $packages"

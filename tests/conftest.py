@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -28,6 +29,14 @@ def cli(command):
         return subprocess.run([command, *map(str, words)], **defaults | options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser's path. The headless shell draws the same pages with much less CPU."""
+    found = [*filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser")))]
+    assert found, "this test needs Chromium on PATH"
+    return found[0]
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The page in a headless browser. PAGE_BROWSER=firefox runs the tests that take `tab` in Firefox."""
 
 import os
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -23,10 +22,8 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def browser(chromium):
     """Playwright runs an event loop in this thread, which must end before other packages' tests."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need Chromium on PATH"
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",

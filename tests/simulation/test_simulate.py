@@ -1,7 +1,6 @@
 """The command, with the real engine, and its report in a browser."""
 
 import json
-import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -52,10 +51,10 @@ def test_the_figures_show_what_privacy_does(done):
     assert figures["seats"]["rear_right"]["playback_dba"] > 48
 
 
-def test_the_report_stands_alone_fits_a_phone_and_keeps_names_as_text(done):
+def test_the_report_stands_alone_fits_a_phone_and_keeps_names_as_text(done, chromium):
     figures, report = done
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page, complaints, fetched = browser.new_page(viewport={"width": 360, "height": 700}), [], []
         page.on("console", lambda message: complaints.append(message.text))
         page.on("request", lambda request: fetched.append(request.url))
