@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from amasker_vehicle.control.notices import notice
+from amasker_vehicle.control.switchboard import Switchboard
+from amasker_vehicle.engine.controls import VehicleState
 from amasker_vehicle.layout.load import shipped_layouts
 
 from ..control.conftest import TOKENS
@@ -83,6 +86,23 @@ def test_a_refusal_the_menu_and_a_fares_view_fit(start_api, tab, language):
     press(tab, ".toggle[aria-disabled=true]", then="[data-kind=refused]")
     assert len(tab.evaluate("[...document.querySelectorAll('.notice:not([hidden])')].map(() => 1)")) >= 6
     assert faults(tab, SMALL_SCREENS) == []
+
+
+def test_notices_stay_in_sight_when_everything_happens_at_once(start_api, tab, monkeypatch):
+    api = start_api("seven-seater", settings=LINES)
+    crowd(api)
+    for name, zone in (("middle_right", "front"), ("rear_left", "middle")):
+        api.ask("PATCH", f"/v1/seats/{name}", {"zone": zone})
+    api.hear(rear_right=0.6, middle_left=0.3)
+    windows = [f"window.{name}" for name in ("driver", "passenger", "rear_left", "rear_right")]
+    api.vehicle = VehicleState(openings=dict.fromkeys([*windows, "sunroof"], True))
+    warnings = [notice("recording", path="/"), *[f"signal {n} of the car goes unnoticed" for n in range(3)]]
+    monkeypatch.setattr(Switchboard, "warnings", warnings)
+    visit(tab, api.url, LONGEST)
+    until(tab, "#waiting button")
+    assert faults(tab, SCREENS[:5]) == []
+    words = tab.evaluate("document.querySelector('#notices').innerText")
+    assert "Vitre (4), Toit ouvrant" in words and "(+2)" in words
 
 
 def test_the_check_notices_a_fault(start_api, tab):

@@ -105,6 +105,7 @@ def test_a_newcomer_is_refused_and_then_let_in(start_api, open_page):
     button(page, "Rear").click()
     button(page, "Let in").focus()
     page.keyboard.press("Enter")
+    expect(page.get_by_role("alertdialog", name="Let in (Passenger)")).to_be_visible()
     assert api.seat("rear_left").unaccepted == {"passenger"}
     button(page, "Confirm").click()
     eventually(lambda: api.seat("rear_left").unaccepted == api.seat("rear_right").unaccepted == set())
@@ -127,6 +128,18 @@ def test_the_gravest_notice_comes_first(start_api, open_page):
             "In a call",
         ]
     )
+
+
+def test_newcomers_to_two_zones_are_answered_in_turn(start_api, open_page):
+    api = start_api("seven-seater")
+    api.ask("POST", "/v1/presets/rows-apart")
+    for name, zone in (("driver", "middle"), ("passenger", "rear")):
+        api.ask("PATCH", f"/v1/seats/{name}", {"zone": zone, "private": False})
+    page = open_page(api.url, SMALLEST)
+    for request in ("Driver (+1) (Zone: Middle)", "Passenger (Zone: Rear)"):
+        expect(page.locator("#waiting")).to_contain_text(f"Asking to join: {request}")
+        tap(button(page, "Refuse"))
+    expect(page.locator("#waiting")).to_be_empty()
 
 
 def test_a_seat_sets_its_relay_and_learns_why_a_partner_is_faint(start_api, open_page):

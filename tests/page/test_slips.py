@@ -11,7 +11,7 @@ from amasker_vehicle.control.switches import Switches
 
 from ..control.conftest import TOKENS
 from ..service.conftest import eventually
-from .cabins import crowd
+from .cabins import crowd, van
 from .conftest import CAR_SCREEN, LINES, SMALLEST, SMALLEST_SIDEWAYS, button, seat, tap, until, visit
 
 BUTTONS = (
@@ -107,6 +107,19 @@ def test_a_fingers_double_tap_on_an_open_seat_leaves_it_private(start_api, open_
         expect(seat(page, "Rear left")).to_be_checked()
     page.wait_for_timeout(300)
     expect(page.get_by_role("alertdialog")).to_be_hidden()
+
+
+def test_a_long_question_keeps_its_answer_from_under_the_finger(start_api, open_page, tmp_path):
+    names = [f"seats.{seat}.display_name=Frau Dr. Oberhuber-Lang{seat}" for seat in range(9)]
+    api = start_api(van(tmp_path, (3, 3, 3)), settings=names)
+    api.ask("POST", "/v1/presets/rows-apart")
+    page = open_page(api.url, SMALLEST)
+    button(page, "Menu").click()
+    for y in range(60, 380, 10):
+        page.locator("#choices button").last.dispatch_event("click", {"clientY": y})
+        answer = button(page, "Confirm").bounding_box()
+        assert not answer["y"] - 10 < y < answer["y"] + answer["height"] + 10
+        page.keyboard.press("Escape")
 
 
 def test_a_tap_moves_no_control(start_api, open_page):

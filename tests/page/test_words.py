@@ -63,6 +63,21 @@ def test_the_page_follows_the_browser_until_a_language_is_chosen(start_api, open
     expect(page.locator("html")).to_have_attribute("lang", "zh")
 
 
+def test_the_closest_language_has_the_browsers_script(start_api, open_page, tmp_path):
+    files = [tmp_path / f"{tag}.po" for tag in ("zh_TW", "pt_PT", "pt_BR", "de_CH")]
+    for file in files:
+        file.touch()
+    api = start_api(settings=[f"branding.languages={list(map(str, files))}"])
+    page = open_page(
+        api.url, script="Object.defineProperty(navigator, 'languages', {value: name.split(',')})"
+    )
+    closest = {"zh-HK": "zh-TW", "zh-SG": "zh", "pt": "pt-BR", "de-AT": "de", "de-ch": "de-CH"}
+    for wanted, language in (closest | {"C,it,fr-FR@posix": "fr"}).items():
+        page.evaluate("wanted => name = wanted", wanted)
+        page.reload()
+        expect(page.locator("html")).to_have_attribute("lang", language)
+
+
 def test_an_installer_adds_a_language_a_logo_colours_and_names(start_api, open_page, tmp_path):
     (tmp_path / "it.po").write_text('msgid "Open"\nmsgstr "Aperto"\n\nmsgid "Host"\nmsgstr "Padrone"')
     (tmp_path / "logo.svg").write_text("<svg xmlns='http://www.w3.org/2000/svg' width='90' height='30'/>")

@@ -71,6 +71,7 @@ export async function follow({ onCabin, onStatus, onLost }) {
       }
       onLost({});
     } catch (error) {
+      console.warn(error);
       onLost(error);
     }
     link.abort();

@@ -1,7 +1,7 @@
 // Changes the page no more than it must, so that focus, taps and screen readers survive ten statuses a second.
 // Text from the service only ever goes into textContent.
 
-const TIGHTEST_FIT = 5;
+const TIGHTEST_FIT = 6;
 
 export const byId = (id) => document.getElementById(id);
 

@@ -4,6 +4,8 @@ import { pause } from "./api.js";
 import { byId } from "./dom.js";
 import { capital, speak, t } from "./words.js";
 
+const TAG = /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?\b/i; // a kiosk may ask for "C" or "en-US@posix"
+
 const root = document.documentElement;
 const systemNight = matchMedia("(prefers-color-scheme: dark)");
 
@@ -44,15 +46,20 @@ function offerNight() {
   show();
 }
 
+// The script counts before the region: a browser that asks for zh-HK reads zh-TW rather than zh.
 function closest(wanted, tags) {
-  const base = (tag) => tag.toLowerCase().split("-")[0];
-  const exact = (tag) => tags.find((known) => known.toLowerCase() === tag.toLowerCase());
-  return exact(wanted) ?? exact(base(wanted)) ?? tags.find((known) => base(known) === base(wanted));
+  const sharing = (part, among) => {
+    const partOf = (tag) => new Intl.Locale(tag).maximize()[part];
+    return among.filter((tag) => partOf(tag) === partOf(wanted));
+  };
+  const language = sharing("language", tags.toSorted());
+  const script = sharing("script", language);
+  return language.find((tag) => tag === wanted) ?? sharing("region", script)[0] ?? script[0] ?? language[0];
 }
 
 async function offerLanguages(languages) {
   const tags = Object.keys(languages);
-  const wanted = [localStorage.language ?? "", ...navigator.languages, "en"];
+  const wanted = [localStorage.language ?? "", ...navigator.languages, "en"].flatMap((tag) => tag.match(TAG)?.[0] ?? []);
   const language = wanted.map((tag) => closest(tag, tags)).find(Boolean);
   speak(language, await load(`languages/${language}.json`));
   const ownName = (tag) => capital(new Intl.DisplayNames(tag, { type: "language" }).of(tag));

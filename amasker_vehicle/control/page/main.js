@@ -11,7 +11,7 @@ import { endCall, showSettings } from "./settings.js";
 import { closeSheet, dropQuestion, openSheet } from "./sheets.js";
 import { offerSimulation } from "./simulation.js";
 import { ask, holdToTalk, lock, mayExpose } from "./taps.js";
-import { nameOf, nameSeats, t } from "./words.js";
+import { nameOf, names, nameSeats, t } from "./words.js";
 
 let cabin = null;
 let status = null; // null while the service cannot be heard from
@@ -36,7 +36,7 @@ function openSettings(name, button) {
 
 const noticeActions = {
   async accept(hosts, newcomers) {
-    if (!(await mayExpose(t("Let in"), hosts))) return;
+    if (!(await mayExpose(`${t("Let in")} (${names(newcomers)})`, hosts))) return;
     for (const host of hosts) await ask(t("Let in"), "POST", `${seatRoute(host)}/accept`, { newcomers }, hosts);
   },
   refuse: ([host], newcomers) => ask(t("Refuse"), "POST", `${seatRoute(host)}/refuse`, { newcomers }),
@@ -46,9 +46,9 @@ const noticeActions = {
 
 function summary() {
   if (!status) return t("Not connected");
+  if (status.health.not_playing) return t("Not playing");
   const speed = status.vehicle.speed_kph;
-  const parts = [nameOf(cabin.name), speed === null ? "" : `${Math.round(speed)} km/h`];
-  return [...parts, status.health.not_playing ? t("Not playing") : ""].filter(Boolean).join(" · ");
+  return speed === null ? nameOf(cabin.name) : `${nameOf(cabin.name)} · ${Math.round(speed)} km/h`;
 }
 
 // A panel stands beside the cabin where the screen has room for its items, and is otherwise in the menu.

@@ -3,7 +3,7 @@
 
 import { byId, element, fit, setChildren, setText } from "./dom.js";
 import { stateOf } from "./face.js";
-import { names, t, told } from "./words.js";
+import { nameOf, names, t, told } from "./words.js";
 
 const NOTE_MS = 8000;
 const GRAVITY = ["exposed", "refused", "partial", "shared", "warning", "note"];
@@ -52,7 +52,7 @@ export function showTrouble(text) {
 
 // `shown` are the seats that the screen shows. An action is called with the seats that it is for.
 export function showNotices(status, shown, mayChange, actions) {
-  const waiting = status ? [...newcomers(status.seats, shown), ...lines(status, shown)] : [];
+  const waiting = status ? [...newcomers(status.seats, shown, mayChange), ...lines(status, shown)] : [];
   const items = waiting.map((item) => ({ ...item, seats: item.seats.filter(mayChange) }));
   setChildren(byId("waiting"), items, (item) => {
     const node = draw(item);
@@ -80,22 +80,27 @@ function lapses(seats, shown) {
 
 function warnings(status) {
   const open = Object.values(status.uplinks).filter((uplink) => uplink.open && uplink.problem);
-  // One with no code is for the installer, and may be long.
-  const words = (each) => (each.code === "other" ? { title: t("Warning"), detail: told(each) } : { text: told(each) });
-  const all = [...status.coded_warnings.map(words), ...open.map(() => ({ text: t("The line has a fault.") }))];
+  const { coded = [], other } = Object.groupBy(status.coded_warnings, (each) => (each.code === "other" ? "other" : "coded"));
+  const all = [...coded.map(told), ...open.map(() => t("The line has a fault."))].map((text) => ({ text }));
+  // Those with no code are for the installer, and may be long.
+  if (other) all.push({ title: t("Warning"), detail: other.map(told).join(" · ") });
   return all.map((each) => ({ kind: "warning", ...each }));
 }
 
-function newcomers(seats, shown) {
-  const hosts = shown.filter((name) => seats[name].unaccepted.length);
-  return [...Map.groupBy(hosts, (name) => seats[name].unaccepted.join("/")).values()].map((asked) => ({
+// One request at a time, with a count of the rest, and first one that this screen may answer.
+function newcomers(seats, shown, mayChange) {
+  const hosts = shown.filter((name) => seats[name].unaccepted.length).sort((a, b) => mayChange(b) - mayChange(a));
+  const [asked, ...later] = Map.groupBy(hosts, (name) => seats[name].unaccepted.join("/")).values();
+  if (!asked) return [];
+  const { unaccepted, zone } = seats[asked[0]];
+  return [{
     kind: "note",
-    title: t("Asking to join: {seats}", { seats: names(seats[asked[0]].unaccepted) }),
-    who: shown.length > 1 && `(${t("Zone: {zone}", { zone: names([seats[asked[0]].zone]) })})`,
+    title: t("Asking to join: {seats}", { seats: names(unaccepted) }) + (later.length ? ` (+${later.length})` : ""),
+    who: shown.length > 1 && `(${t("Zone: {zone}", { zone: nameOf(zone) })})`,
     seats: asked,
-    guests: seats[asked[0]].unaccepted,
+    guests: unaccepted,
     buttons: { refuse: t("Refuse"), accept: t("Let in") },
-  }));
+  }];
 }
 
 function lines({ uplinks }, shown) {

@@ -4,6 +4,7 @@ import { byId, setText } from "./dom.js";
 
 const ARMED_MS = 500; // a question may appear under a finger that is already on its way
 const PATIENCE_MS = 15_000;
+const FINGER_PX = 20;
 
 let sheet = null;
 let opener = null;
@@ -34,13 +35,12 @@ export function dropQuestion() {
   answer?.(false);
 }
 
-// The question takes the half of the stage that the finger is not in, so tapping again never answers it.
+// The question stands at the top if it ends above the finger, and else at the foot, so tapping again never answers it.
 export function confirmed(title, text, fingerY) {
   dropQuestion();
-  const [asker, yes, stage] = [document.activeElement, byId("yes"), byId("stage").getBoundingClientRect()];
+  const [asker, yes, question] = [document.activeElement, byId("yes"), byId("question")];
   setText(byId("question-title"), title);
   setText(byId("question-text"), text);
-  byId("question").dataset.side = fingerY < stage.top + stage.height / 2 ? "bottom" : "top";
   yes.ariaDisabled = true;
   const timers = [setTimeout(() => (yes.ariaDisabled = false), ARMED_MS), setTimeout(dropQuestion, PATIENCE_MS)];
   return new Promise((resolve) => {
@@ -52,6 +52,8 @@ export function confirmed(title, text, fingerY) {
       resolve(agreed);
     };
     arrange();
+    const endsAtY = question.getBoundingClientRect().top + question.firstElementChild.offsetHeight;
+    question.dataset.side = endsAtY + FINGER_PX < fingerY ? "top" : "bottom";
     byId("no").focus();
   });
 }

@@ -38,13 +38,16 @@ export function names(seats) {
   return list(seats.map((seat) => nameOf(seat)));
 }
 
-// The key is one of the vehicle's signals, such as window.rear_left or sunroof.
-function opening(key) {
-  const [kind, ...place] = key.split(".");
-  return place.length ? `${nameOf(kind)} (${nameOf(place.join("."))})` : nameOf(kind);
+// The keys are the vehicle's signals, such as window.rear_left or sunroof. Several of a kind are only counted.
+function openings(keys) {
+  const words = ([kind, [first, ...others]]) => {
+    const place = others.length ? others.length + 1 : nameOf(first.slice(kind.length + 1));
+    return place ? `${nameOf(kind)} (${place})` : nameOf(kind);
+  };
+  return list([...Map.groupBy(keys, (key) => key.split(".")[0])].map(words));
 }
 
-const PARAMETERS = { seat: nameOf, zone: nameOf, line: nameOf, seats: names, openings: (keys) => list(keys.map(opening)) };
+const PARAMETERS = { seat: nameOf, zone: nameOf, line: nameOf, seats: names, openings };
 
 // A reason, note, warning or refusal. One that no catalogue knows is shown in the service's English.
 export function told({ code, parameters, text }) {
