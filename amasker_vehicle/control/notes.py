@@ -12,7 +12,8 @@ def seat_notes(status: Status, names: tuple[str, ...], change: SeatChange) -> li
     """What a change of these seats has not achieved."""
     seats, notes = status.seats, []
     if change.private or change.call:
-        notes += [note for name in names for note in _limits_of_privacy(seats[name], seats)]
+        hidden = [seats[name] for name in names if seats[name].private]  # a call may leave some out
+        notes += [note for seat in hidden for note in _limits_of_privacy(seat, seats)]
         exposed = {seats[name].reason or "": name for name in names if seats[name].privacy == "exposed"}
         notes += [notice("not_private", seat=name, reason=reason) for reason, name in exposed.items()]
         notes += opening_warnings(status.vehicle["openings"])

@@ -56,7 +56,8 @@ def _media(status: dict[str, Any]) -> list[str]:
             (f"{name} is playing{ducked}" if media["playing"] else f"{name} is silent", media["problem"])
         )
     for name, uplink in status["uplinks"].items():
-        state = f"OPEN for {', '.join(uplink['seats'])}" if uplink["open"] else "closed"
+        on = "switched ON" if uplink["problem"] else "OPEN"
+        state = f"{on} for {', '.join(uplink['seats'])}" if uplink["open"] else "closed"
         lines.append((f"the {name}'s uplink is {state}", uplink["problem"]))
     return [f"{state}: {problem}" if problem else state for state, problem in lines]
 

@@ -37,7 +37,7 @@ def test_a_newcomer_that_waits_gets_no_part_of_the_zones_line(taxi, line):
     change(taxi, "fleet", "driver", zone="rear")
     answer = change(taxi, "fleet", "rear", **{line: True})[1]
     assert answer["status"]["uplinks"][line]["seats"] == ["rear_left", "rear_right"]
-    assert any("leaves out driver" in note for note in answer["notes"])
+    assert answer["notes"] == [f"the {line} leaves out driver, whom the zone has not let in"]
     taxi.ask("POST", "/v1/seats/rear/accept", {}, "fleet")
     assert taxi.status().uplinks[line].seats == ("rear_left", "rear_right")
 
