@@ -9,6 +9,8 @@ from .can_signal import Bits, CanSignal, FrameFilter, Page
 
 
 class CantoolsDatabase:
+    is_fragment = False
+
     def __init__(self, text: str, form: str) -> None:
         # Real databases repeat ids and overlap signals in messages that are of no concern here.
         logging.getLogger("cantools").setLevel(logging.ERROR)

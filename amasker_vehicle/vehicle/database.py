@@ -12,11 +12,13 @@ from .dbc import Dbc
 
 LIMIT_BYTES = 20_000_000
 FORMATS = ("dbc", "kcd", "sym", "arxml")
+_BUILD_IT = "; this file imports others, so use the _generated.dbc that opendbc's generator builds from it"
 _NEAR_MESSAGES = 5  # only these are searched for a misspelt signal, since a database may have 100,000
 
 
 class Database(Protocol):
     messages: dict[str, FrameFilter]  # by name
+    is_fragment: bool  # one of the parts from which opendbc builds a database
 
     def signal_names(self, message: str) -> list[str]: ...
 
@@ -36,7 +38,9 @@ def load_database(file: str) -> Database:
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as a CAN database: {error}") from None
     if not database.messages:
-        raise InputError(f"{path}: the CAN database has no messages")
+        raise InputError(
+            f"{path}: the CAN database has no messages{_BUILD_IT if database.is_fragment else ''}"
+        )
     return database
 
 
@@ -70,6 +74,8 @@ def advice_on_missing(database: Database, name: str) -> str:
         advice = _question([f"{m}.{s}" for m, s in names if s.casefold() == signal.casefold()][:3])
     if not name.isascii():
         advice = "; names with such letters need a database that is saved as UTF-8" + advice
+    if database.is_fragment:
+        advice = _BUILD_IT + advice
     return advice or "; `vehicle --find` lists candidates"
 
 

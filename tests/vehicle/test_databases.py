@@ -79,6 +79,8 @@ def test_a_mapped_signal_may_have_any_name_and_a_long_id_without_the_flag(tmp_pa
         (one_signal() + "SG_MUL_VAL_ 1 S S 1-1;", "multiplexed"),
         (one_signal().replace("BO_ 1", "BO_ 1073741825"), "more than 29 bits"),
         (OTHER + one_signal().replace(" M:", " MOTOR:"), r"did you mean MOTOR\.S"),
+        ('CM_ "IMPORT _common.dbc";', "no messages.*use the _generated.dbc"),
+        ('CM_ "IMPORT _common.dbc";\n' + OTHER, "no signal 'M.S'.*use the _generated.dbc"),
     ],
 )
 def test_a_flaw_in_a_mapped_signal_is_named(tmp_path, body, cause):
