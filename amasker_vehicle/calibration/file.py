@@ -27,6 +27,8 @@ SIGNATURE = b"amasker-vehicle calibration\n"
 LARGEST_FILE_BYTES = 64 * 2**20  # 32 channels each way and 9 seats take 25 MB
 LONGEST_HEADER_BYTES = 2**20
 LARGEST_TAP = 1e5  # a loudspeaker of 160 dB SPL, at the most sensitive microphone that is allowed
+SMALLEST_EAR_GAIN = 1e-5  # 100 dB under the microphones' full scale, where no measurement could find it
+SHORTEST_PATH_S = 0.01  # sound takes this long to cross a cabin
 CHANGES_NAMED = 4
 
 
@@ -46,14 +48,18 @@ def load_complete_record(path: Path, layout: Layout) -> Record:
     record = load_record(path, layout)
     if missing := record.what_is_missing(layout):
         raise InputError(f"{path}: the calibration is incomplete: {missing}")
-    if not record.ear_paths.any(axis=(1, 2, 3)).all():
+    if np.linalg.norm(record.ear_paths, axis=-1).max(axis=(1, 2)).min() < SMALLEST_EAR_GAIN:
         raise OutdatedError(f"{path}: a loudspeaker reaches no ear in this calibration, so no cap would hold")
     if conflict := record.full_scale_conflict(layout):
         log.warning("%s", conflict)
     return record
 
 
-def refuse_simulated(path: Path, record: Record, backend: str) -> None:
+def refuse_unfit_to_play(path: Path, record: Record, rate_hz: int, backend: str) -> None:
+    if (
+        taps := min(record.microphone_paths.shape[-1], record.ear_paths.shape[-1])
+    ) < SHORTEST_PATH_S * rate_hz:
+        raise OutdatedError(f"{path}: a path of {taps} taps ends before sound has crossed the cabin")
     if record.simulated and backend in CARD_BACKENDS:
         raise InputError(
             f"{path}: this calibration was made with --audio sim, so the level caps would "

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..audio.cue import load_cue
 from ..audio.mixer import CARD_BACKENDS, Control
-from ..calibration.file import load_complete_record, refuse_simulated
+from ..calibration.file import load_complete_record, refuse_unfit_to_play
 from ..calibration.model import Calibration
 from ..errors import InputError
 from ..layout import ports
@@ -31,7 +31,7 @@ class Settings:
     @classmethod
     def load(cls, layout: Layout, calibration_path: Path, backend: str) -> "Settings":
         record = load_complete_record(calibration_path, layout)
-        refuse_simulated(calibration_path, record, backend)
+        refuse_unfit_to_play(calibration_path, record, layout.audio.rate, backend)
         mixer = record.mixer if backend in CARD_BACKENDS else None
         conflict = record.full_scale_conflict(layout)
         warnings = (conflict,) if conflict else ()

@@ -14,6 +14,7 @@ from amasker_vehicle.calibration.file import load_calibration, save_calibration,
 from amasker_vehicle.calibration.record import Record
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.service.settings import Settings
 
 from .cars import SMALL, SMALL_FILE, UNKNOWN_SENSITIVITY, errors_db, truth
 
@@ -106,11 +107,17 @@ def test_an_absurd_number_is_refused_by_its_name(key, tmp_path):
         ({"taps": 1e30}, "louder than any loudspeaker"),
         ({"taps": np.nan}, "not a number"),
         ({"taps": 0}, "reaches no ear"),
+        ({"taps": 1e-9}, "reaches no ear"),
     ],
 )
 def test_a_calibration_that_no_car_can_have_is_refused(changes, message, tmp_path):
     with pytest.raises(InputError, match=message):
         load_calibration(forged(tmp_path / "car", **changes), SMALL)
+
+
+def test_nothing_is_played_on_paths_of_a_few_taps():
+    with pytest.raises(InputError, match="a path of 2 taps ends before"):
+        Settings.load(SMALL, VERSION_1, "pipe")
 
 
 def test_settings_that_are_not_hardware_leave_it_valid():

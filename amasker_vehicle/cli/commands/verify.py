@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from ...calibration.file import check_destination, load_complete_record, refuse_simulated, save_record
+    from ...calibration.file import check_destination, load_complete_record, refuse_unfit_to_play, save_record
     from ...calibration.verification import fitted
 
     layout = layout_from(args)
@@ -54,7 +54,7 @@ def _verify(args: argparse.Namespace) -> int:
     check_vehicle(args.vehicle)
     with Report(args) as report:
         record = load_complete_record(args.calibration, layout)
-        refuse_simulated(args.calibration, record, args.audio)
+        refuse_unfit_to_play(args.calibration, record, layout.audio.rate, args.audio)
         if args.out:
             check_destination(args.out)
             if args.out.exists() and args.out.samefile(args.calibration):
