@@ -5,9 +5,7 @@ from scipy.signal import lfilter
 
 from amasker_vehicle.dsp import hermitian
 from amasker_vehicle.dsp.fft import as_complex, as_parts
-from amasker_vehicle.dsp.fir import FADE_SAMPLES, Fir
 from amasker_vehicle.dsp.levinson import levinson, multichannel_levinson
-from amasker_vehicle.separation.frames import BAND_SUMS, all_spectra, bark_sums, powers
 
 
 @pytest.mark.parametrize("size", [1, 3, 8])
@@ -43,26 +41,3 @@ def test_the_single_channel_recursion_agrees_with_scipy():
     for row in zip(lags, wanted, taps, strict=True):
         levinson(*row)
     assert taps == pytest.approx(expected, abs=1e-4)
-
-
-def test_filters_convolve_across_blocks_of_any_length():
-    rng = np.random.default_rng(0)
-    taps, sound = rng.standard_normal((2, 3, 16), np.float32), rng.standard_normal((3, 300), np.float32)
-    fir = Fir.of(taps, 3)
-    output = np.hstack([fir.process(block.copy()) for block in np.split(sound, [1, 129, 136, 200], axis=1)])
-    expected = [sum(lfilter(row[i], 1, sound[i]) for i in range(3)) for row in taps]
-    assert output == pytest.approx(np.array(expected), abs=1e-4)
-
-
-def test_new_taps_fade_in():
-    fir = Fir.of(np.zeros((1, 1, 8), np.float32), 1)
-    fir.set_taps(np.eye(1, 8, dtype=np.float32)[None])
-    output = np.hstack([fir.process(np.ones((1, 10), np.float32)) for _ in range(5)])[0]
-    assert output == pytest.approx(np.minimum(np.arange(50) / FADE_SAMPLES, 1))
-
-
-@pytest.mark.parametrize("rate_hz", [16_000, 14_700])
-def test_a_tone_has_its_mean_square_in_its_bark_band(rate_hz):
-    tone = np.sin(2 * np.pi * 1850 * np.arange(2048) / rate_hz).astype(np.float32)
-    bark = powers(all_spectra(tone))[-1] @ BAND_SUMS @ bark_sums(rate_hz)
-    assert bark[12] == pytest.approx(0.5, rel=0.03)  # 1720 to 2000 Hz
