@@ -103,6 +103,8 @@ class CabinModel:
         drivers = [seat.name for seat in layout.seats if seat.driver]
         followed = [max(speaker.seats, key=drivers.__contains__) for speaker in speakers]
         self.seat_of_speaker = np.array([layout.seat_names.index(name) for name in followed])
+        self.speakers_at_seat = self.seat_of_speaker == np.arange(self.seats)[:, None]
+        self.from_card = np.array([not media.pcm for media in layout.media], bool)
         routes = np.zeros((len(layout.media), 2, len(speakers)), np.float32)
         for index, media in enumerate(layout.media):
             pans = ports.pans(layout, media) if media.kind == "mixed" else {}

@@ -12,6 +12,10 @@ ROAD_AT_EAR = 0.85  # of the microphones' noise: the roof lifts a diffuse field 
 MEDIA_AT_EAR = 0.9  # of what the microphones bear out, which is a mean over the cabin
 REFERENCE_AT_EAR = 0.6, 1.6  # the least and the most: a reference is known only at the microphones
 RELAY_SPILL = 0.8  # of a voice's own power at an outsider's better ear, so a relay never doubles it
+MEDIA_ECHO_BORNE_OUT = 0.6  # of the calibrated echo, for media to count in full: people absorb the rest
+LOUD_SYLLABLE_SII = 0.2  # how far over the aim one may rise, where the road covers the rest
+RELAY_SPILL_IN_A_LAPSE = 0.1  # of that spill, once a capped masker misses its level
+FAR_END_IN_A_LAPSE = 0.5, 0.18  # its amplitude while the call is partial, and while it is exposed
 
 # Hearing. Each makes a sound count for more, or a cap for less.
 
@@ -30,6 +34,7 @@ UNTRUSTED_LOOP_CAP = 0.1  # of the caps, while the amplifier or the channel orde
 RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.45, 0.85  # the latter together with the masker
 FAR_END_CAP = 0.1  # its loud syllables are not held down
 PROMPT_CAP = 0.4  # for the mean of a lifted prompt, which is mixed behind the limiter
+LEAST_ROOM = 0.05  # however much media take, so that a cue can still be heard
 
 # Feedback.
 

@@ -25,6 +25,7 @@ WORDS = {
     "channel_order": (
         "the sound card's playback and capture channels are not in the order that was calibrated"
     ),
+    "order_unknown": "the order of the sound card's channels cannot be checked",
     # One voice gets through.
     "shout": "this voice is too loud to hide, so it is let through",
     "media_learning": "the head unit's sound has only just begun, and cannot be told from speech yet",
@@ -44,7 +45,7 @@ WORDS = {
     # A media input or an uplink.
     "reference_late": "it arrives later than its sound, so it cannot be cancelled from the microphones",
     "reference_unheard": "its sound has not been found at the microphones",
-    "uplink_shut": "it is shut until the order of the sound card's channels has been checked",
+    "order_unchecked": "it is shut until the order of the sound card's channels has been checked",
 }
 
 

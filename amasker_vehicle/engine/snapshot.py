@@ -8,7 +8,7 @@ from ..layout.model import Layout
 from .cabin_model import CabinModel
 from .reasons import Reason
 from .report import MediaReport, Report
-from .state import ChannelOrder, LoopState, Shed, State
+from .state import LoopState, Shed, State
 
 LATELY_S = 3.0
 LIMITING = 0.9  # an amplitude
@@ -33,7 +33,7 @@ class Snapshot:
     relay_limits: tuple[str | None, ...]
     limiter_gain: float
     erle_db: float | None
-    order: ChannelOrder
+    in_order: bool
     learning: bool
     duck_cause: str | None
     masker_shares: np.ndarray
@@ -46,16 +46,19 @@ class Snapshot:
         talkers, relay, loop, ducking = state.talkers, state.relay_plan, state.loop, state.ducking
         obstacle = state.warnings.pause or state.microphone_health.fault or loop.fault
         checking = "relay_checking" if loop.state >= LoopState.MEASURING else None
+        busy = state.inputs.shed > Shed.NOTHING
         return cls(
-            model.layout, obstacle if model.level_known else Reason("sensitivity_unknown"),
-            "relay_busy" if state.inputs.shed > Shed.NOTHING else "relay_fault" if loop.fault else checking,
-            talkers.speaking.copy(), talkers.silent_s.copy(), talkers.shouting.copy(),
-            state.policy.found_by_voice.copy(), state.policy.aim_sii.copy(), state.exposure.sii.copy(),
-            state.exposure.capped.copy(), relay.routes.copy(),
-            relay.open & (state.output.gain > 0 and not checking), relay.limits,
-            float(state.output.limiter_gains[-1]), state.aec.erle_db, loop.order, state.media.learning,
-            ducking.cause, ducking.masker_shares.copy(), ducking.playing.copy(), ducking.media_gains.copy(),
-            state.media.problems,
+            layout=model.layout, obstacle=obstacle if model.level_known else Reason("sensitivity_unknown"),
+            relay_obstacle="relay_busy" if busy else "relay_fault" if loop.fault else checking,
+            speaking=talkers.speaking.copy(), silent_s=talkers.silent_s.copy(),
+            shouting=talkers.shouting.copy(), found_by_voice=state.policy.found_by_voice.copy(),
+            aim_sii=state.policy.aim_sii.copy(), sii=state.exposure.sii.copy(),
+            capped=state.exposure.capped.copy(), relay_routes=relay.routes.copy(),
+            relaying=relay.open & (state.output.gain > 0 and not checking), relay_limits=relay.limits,
+            limiter_gain=float(state.output.limiter_gains[-1]), erle_db=state.aec.erle_db,
+            in_order=loop.in_order, learning=state.media.learning, duck_cause=ducking.cause,
+            masker_shares=ducking.masker_shares.copy(), media_playing=ducking.playing.copy(),
+            media_gains=ducking.media_gains.copy(), media_problems=state.media.problems,
         )  # fmt: skip
 
     def report(self) -> Report:
@@ -84,7 +87,7 @@ class Snapshot:
             echo_removed_db=self.erle_db,
             media={media.name: self._media_report(index) for index, media in enumerate(self.layout.media)},
             far_end_sii=sii[seats] if len(sii) > seats and lately[seats] else None,
-            uplink_problem=None if self.order is ChannelOrder.RIGHT else Reason("uplink_shut"),
+            uplink_problem=None if self.in_order else Reason("order_unchecked"),
         )
 
     def _own_obstacle(self, seat: int) -> Reason | None:
@@ -98,8 +101,11 @@ class Snapshot:
 
     def _media_report(self, index: int) -> MediaReport:
         playing, problem = bool(self.media_playing[index]), self.media_problems[index]
+        media = self.layout.media[index]
+        if media.kind == "mixed" and not (media.pcm or self.in_order):
+            problem = Reason("order_unchecked")
         gains = dict(zip(self.layout.seat_names, self.media_gains[index].tolist(), strict=True))
-        ducked_at = tuple(name for name in self.layout.media[index].seats if gains[name] < 1)
+        ducked_at = tuple(name for name in media.seats if gains[name] < 1)
         return MediaReport(
             playing, ducked_at, problem if playing or problem != Reason("reference_unheard") else None
         )

@@ -8,7 +8,7 @@ A *density* is in Pa²/Hz, and a path such as `to_ear` is a gain of power.
 # ruff: noqa: RUF009
 
 from dataclasses import dataclass, field, fields
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from .reasons import Reason
 
 NEVER_S = 1e9
 FAR_END_PA2 = pascals(60.0) ** 2  # A-weighted: the level to which its AGC brings it
-EXPOSED_GAIN = 0.18  # the far end's amplitude while the call is exposed
 # The masker's envelope, which its plan must allow for.
 STEADY_SHARE = 0.7  # of the mean power; the rest follows the speech's loudness
 FIRST_LOUDNESS = 2.5  # of a normal voice, with its peaks held
@@ -54,12 +53,6 @@ class LoopState(IntEnum):
     SUSPECT = auto()  # the stream has started or the echo has jumped, so the caps are lowered too
     FAULTY = auto()  # a check has found that the ears may get more than was calibrated
     SILENCED = auto()  # until the next try
-
-
-class ChannelOrder(Enum):
-    UNKNOWN = auto()
-    RIGHT = auto()
-    ROTATED = auto()
 
 
 @dataclass(slots=True)
@@ -231,6 +224,7 @@ class DownlinkPlan:
 @dataclass(slots=True)
 class Probe:
     density: np.ndarray = _array("ear band")
+    despite_mute: bool = False  # a call or media, which mute leaves alone, wait for the check
 
 
 # render; feeds are of full scale
@@ -294,7 +288,7 @@ class Uplinks:
 @dataclass(slots=True)
 class Loop:
     state: LoopState = LoopState.SUSPECT
-    order: ChannelOrder = ChannelOrder.UNKNOWN
+    in_order: bool = False  # a check has confirmed the order of the card's channels since the stream began
     fault: Reason | None = None
     cue_is_safe: bool = True  # it would reach its own seat, and not too loudly
     cap_share: float = 1.0

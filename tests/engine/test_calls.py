@@ -1,7 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from amasker_vehicle.engine.controls import VehicleState
 from amasker_vehicle.engine.plan.policy import Policy
 from amasker_vehicle.engine.render.cues import NOTES_HZ, TUNINGS
 from amasker_vehicle.engine.render.uplink import Uplink
@@ -81,7 +83,19 @@ def test_a_call_s_uplink_is_shut_after_a_restart_until_the_channel_order_is_know
     )
     assert level_dba(head_unit.uplink("call"), 1, 1.8) > 60
     assert not head_unit.uplink("call")[round(2.01 * RATE_HZ) :].any()
-    assert heard.moment(2.1).report.uplink_problem.code == "uplink_shut"
+    assert heard.moment(2.1).report.uplink_problem.code == "order_unchecked"
+
+
+@pytest.mark.parametrize("hindrance", [{"muted": True}, {"vehicle": VehicleState(reversing=True)}])
+def test_a_call_is_soon_back_after_a_dropout_under_mute_or_a_warning(hindrance):
+    vehicle = car_with(more=PHONE)
+    engine, calling = new_engine(*vehicle), switched(vehicle[0].layout, [TALKER], call=True)
+    hindered, until_s = replace(calling, **hindrance), 9 if "muted" in hindrance else 2.5
+    dropout = [(1.2, lambda _: engine.stream_restarted())]
+    heard = ride(
+        *vehicle, Scene(3.5, [], lambda s: hindered if 1 < s < until_s else calling, 50, dropout), engine
+    )
+    assert heard.moment(1.4).report.uplink_problem and not heard.moment(3.5).report.uplink_problem
 
 
 def test_an_uplink_that_changes_hands_keeps_nothing_of_the_last_seat():

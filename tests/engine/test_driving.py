@@ -10,7 +10,7 @@ from amasker_vehicle.hearing.bands import CENTRES_HZ, band_densities
 from amasker_vehicle.hearing.levels import pascals
 from tools.benchmarks import driving
 
-from .rides import RATE_HZ, TALKER, car, drive, new_engine, obstacles, talk, worst_sii
+from .rides import RATE_HZ, STARTED_S, TALKER, car, drive, new_engine, obstacles, talk, worst_sii
 from .talk import switched
 
 REVERSING = VehicleState(reversing=True)
@@ -27,12 +27,12 @@ def changing(cabin, start_s, end_s=np.inf, **changes):
 def cue_times_s(heard):
     sounding = np.flatnonzero(heard.playback[:, OWN_LOUDSPEAKERS].any(1))
     starts_s = sounding[np.diff(sounding, prepend=-RATE_HZ) > RATE_HZ / 10] / RATE_HZ
-    return starts_s[starts_s > 0.5]  # the new stream's check begins before that
+    return starts_s[starts_s > 1]  # before that, the new stream's check and a relay may play there
 
 
 def test_privacy_holds_through_speeding_up_an_open_window_and_hard_braking():
     heard = driving.drive(*car(), driving.true_state)
-    assert max(driving.window_siis(heard).values()) <= 0.25
+    assert max(driving.window_siis(heard).values()) <= 0.20
     assert obstacles(heard) == {None}
 
 
@@ -96,7 +96,7 @@ def test_an_empty_seat_gets_no_masker_until_it_speaks():
     turns = [replace(first, longest_s=1.3), replace(answer, longest_s=1), replace(first, start_s=3.2)]
     heard = drive(cabin, calibration, 5, turns=turns, controls=changing(cabin, 0, vehicle=sensors))
     assert heard.playback[: 2 * RATE_HZ, :2].any()  # the driver's seat is never empty
-    assert not heard.playback[: 2 * RATE_HZ, 2:4].any()
+    assert not heard.playback[round(STARTED_S * RATE_HZ) : 2 * RATE_HZ, 2:4].any()
     assert not heard.status("passenger", 1.9).occupied
     assert heard.status("passenger", 3.2).occupied
     assert heard.sii(TALKER, "passenger", (3.2, 5)) <= 0.2
@@ -107,7 +107,7 @@ def test_a_lapse_is_told_once_at_the_private_seat_over_the_road(speed_kph):
     cabin, calibration = car()
     heard = drive(cabin, calibration, 4, speed_kph=speed_kph, controls=changing(cabin, 1, vehicle=REVERSING))
     [start_s] = cue_times_s(heard)
-    assert 1 < start_s < 1.6
+    assert 1.1 < start_s < 1.6
     assert not heard.playback[round(1.05 * RATE_HZ) :, OTHER_REAR_LOUDSPEAKERS].any()
     note, band = slice(round(start_s * RATE_HZ), round((start_s + 0.15) * RATE_HZ)), CENTRES_HZ == 1000
     cue, road = (

@@ -18,6 +18,7 @@ REFERENCE = f'{MUSIC}, kind="reference"'
 def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale():
     cabin, calibration = car_with('name="music", channels=[6, 7]')
     engine, controls = new_engine(cabin, calibration), switched(cabin.layout)
+    ride(cabin, calibration, Scene(3, controls=controls), engine)  # the channel order is checked first
     rng = np.random.default_rng(0)
     for muted in (False, False, True, True):
         capture = np.zeros((192, 8), np.float32)
@@ -28,6 +29,21 @@ def test_mixed_media_is_played_as_it_came_and_any_input_stays_within_full_scale(
         capture[:, 6:] = rng.choice([np.nan, np.inf, -1e30, 1e-40, 3.0], (192, 2))
         assert np.abs(engine.process(capture, controls)).max() <= 1
     assert np.isfinite(engine.report().echo_removed_db)
+
+
+def test_a_microphone_that_a_restart_puts_on_the_music_s_channels_is_not_played():
+    cabin, calibration = car_with('name="music", channels=[4, 5]')
+    engine = new_engine(cabin, calibration)
+    restart = [
+        (2, setting("capture_order", list(np.roll(range(8), 2)))),
+        (2, lambda _: engine.stream_restarted()),
+    ]
+    heard = ride(
+        cabin, calibration, Scene(4, talk(4, start_s=2.2), switched(cabin.layout), 50, restart), engine
+    )
+    assert heard.loudest_second_dba("driver") < 70
+    assert heard.moment(1.9).report.media["music"].problem is None
+    assert heard.moment(4).report.media["music"].problem.code == "order_unchecked"
 
 
 @pytest.mark.parametrize("source", [MUSIC, REFERENCE])
@@ -44,17 +60,17 @@ def test_a_podcast_is_not_taken_for_a_passenger(source):
 
 def test_music_stands_in_for_masker_and_privacy_holds_when_it_stops():
     vehicle = car_with(MUSIC)
-    sound = at_level(vehicle, band(3.2), 70)
+    sound = at_level(vehicle, band(3.2, 0.8), 70)
     layout = vehicle[0].layout
     controls = switched(layout, layout.seat_names, Controls.from_layout(layout), relay=False)  # only maskers
-    plain, _ = drive_with(vehicle, {}, 3.5, turns=talk(4.5), controls=controls)
-    heard, _ = drive_with(vehicle, {"media.music": sound}, 4.5, turns=talk(4.5), controls=controls)
+    plain, _ = drive_with(vehicle, {}, 4.0, turns=talk(5.0, start_s=1), controls=controls)
+    heard, _ = drive_with(vehicle, {"media.music": sound}, 5.0, turns=talk(5.0, start_s=1), controls=controls)
     assert (
-        level_dba(without(vehicle, heard, sound)[:2], 1.5, 3.5)
-        < level_dba(plain.playback_pa[:2], 1.5, 3.5) - 2
+        level_dba(without(vehicle, heard, sound)[:2], 2.0, 4.0)
+        < level_dba(plain.playback_pa[:2], 2.0, 4.0) - 2
     )
-    assert worst_sii(heard, 1, 3.5) <= 0.20
-    assert worst_sii(heard, 3.5, 4.5) <= 0.25
+    assert worst_sii(heard, 1.5, 4.0) <= 0.20
+    assert worst_sii(heard, 4.0, 5.0) <= 0.20
 
 
 def test_a_reference_that_is_turned_down_no_longer_counts_as_masking():
@@ -64,7 +80,7 @@ def test_a_reference_that_is_turned_down_no_longer_counts_as_masking():
     )
     turned_down = [(3.5, lambda _: setattr(head_unit, "volume", 0.0))]
     heard = ride(*vehicle, Scene(5, talk(5, start_s=2), events=turned_down), head_unit)
-    assert worst_sii(heard, 3.6, 5) <= 0.25
+    assert worst_sii(heard, 3.6, 5) <= 0.20
 
 
 def test_music_that_no_loudspeaker_plays_is_no_reason_to_claim_privacy():
@@ -94,7 +110,7 @@ def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_tol
     assert level_dba(rest[1], 1.8, 3) > level_dba(rest[1], 0.7, 1.5) - 4
     assert heard.status(TALKER, 2.5).reason == "the masker at driver is turned down for a safety sound"
     assert heard.moment(2.5).report.media["music"].ducked_at == ("driver",)
-    assert max(heard.sii(TALKER, seat, (4.5, 5.5)) for seat in LISTENERS) <= 0.25
+    assert max(heard.sii(TALKER, seat, (4.5, 5.5)) for seat in LISTENERS) <= 0.20
 
 
 def test_a_navigation_prompt_is_lifted_over_talk_and_otherwise_left_alone():

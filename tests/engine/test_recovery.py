@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from amasker_vehicle.layout.load import load_layout
+from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
+
 from .rides import (
     LISTENERS,
     TALKER,
@@ -144,3 +147,25 @@ def test_the_caps_follow_an_amplifier_that_was_turned_up_a_little():
     heard = drive(*car(), 3, dba=74, events=[(0, setting("amplifier_gain_db", 3))])
     assert obstacles(heard, 2) == {None}
     assert 77 < heard.loudest_second_dba("driver", (1.8, 3)) < 80
+
+
+@pytest.mark.parametrize("slid", [LISTENERS, (*LISTENERS, TALKER, "rear_right")], ids=["front", "all"])
+@pytest.mark.parametrize(("slid_m", "by"), [(0.12, 0), (-0.12, 0), (0.12, 2), (-0.12, 1)])
+def test_the_channel_order_is_told_with_the_seats_slid(slid, slid_m, by):
+    cabin, calibration = car(settings=FULL_CARD)
+    for seat in slid:
+        cabin = cabin.slid(seat, slid_m)
+    heard = drive(cabin, calibration, 1.7, turns=[], events=[(0, setting("capture_order", rotated(4, by)))])
+    assert all(moment.report.uplink_problem for moment in heard.moments) == bool(by)
+    assert bool(heard.moments[-1].report.obstacles[2]) == bool(by)
+
+
+def test_one_microphone_is_enough_for_the_check():
+    seats = '{name="a", head=[0, 0, 1], private=true, driver=true}, {name="b", head=[0, 0.8, 1]}'
+    microphone = '{channel=0, seat=["a", "b"], position=[0.3, 0.4, 1.2]}'
+    speakers = '{channel=0, seat="a", position=[-0.1, 0, 1]}, {channel=1, seat="b", position=[-0.1, 0.8, 1]}'
+    cabin = Cabin(
+        load_layout("pi", [f"seats=[{seats}]", f"microphones=[{microphone}]", f"loudspeakers=[{speakers}]"])
+    )
+    heard = drive(cabin.occupied(), exact_calibration(cabin), 2.5, turns=[])
+    assert heard.moments[-1].report.uplink_problem is None

@@ -16,7 +16,7 @@ from .test_fit import LONGEST
 
 ENGLISH = {entry.msgctxt or entry.msgid: entry.msgid for entry in polib.pofile(str(TEMPLATE))}
 TRANSLATED = ["de", "es", "fr", "zh"]
-NOT_ON_THE_PAGE = {"other", "reference_late", "reference_unheard", "uplink_shut"}
+NOT_ON_THE_PAGE = {"other", "reference_late", "reference_unheard", "order_unchecked"}
 
 
 def placeholders(text):

@@ -25,6 +25,7 @@ class EchoFilter(NamedTuple):
 
     paths: np.ndarray  # row, partition, microphone, and parts
     updates: np.ndarray  # row, microphone, and parts: added in the next block's pass over the paths
+    echoes: np.ndarray  # the same, for the rows that play: this block's
     path_power: np.ndarray  # row, microphone, bin
     uncertainty: np.ndarray  # the same: the likely power of a path's error
     profile: np.ndarray  # partition: its share of that
@@ -48,11 +49,12 @@ class EchoFilter(NamedTuple):
             return np.zeros(shape, np.float32)
 
         made = cls(
-            spectra, zeros(rows, microphones, 2, bins), zeros(rows, microphones, bins),
-            zeros(rows, microphones, bins), (profile / profile.sum()).astype(np.float32),
-            zeros(rows, 2 * timing.block), zeros(rows, len(profile) + 1, 2, bins), zeros(rows, bins),
-            np.full(rows, len(profile) + 3), zeros(microphones, bins), timing.decay(ERROR_S),
-            np.zeros(1, int), EchoFit.of(rows, speakers, timing),
+            spectra, zeros(rows, microphones, 2, bins), zeros(rows, microphones, 2, bins),
+            zeros(rows, microphones, bins), zeros(rows, microphones, bins),
+            (profile / profile.sum()).astype(np.float32), zeros(rows, 2 * timing.block),
+            zeros(rows, len(profile) + 1, 2, bins), zeros(rows, bins), np.full(rows, len(profile) + 3),
+            zeros(microphones, bins), timing.decay(ERROR_S), np.zeros(1, int),
+            EchoFit.of(rows, speakers, timing),
         )  # fmt: skip
         made.replace_paths(slice(None), paths)
         return made
@@ -89,7 +91,7 @@ def cancel(
     (microphones, block), bins = heard.shape, residual.shape[1]
     rows = scratch((len(references),), np.int64)
     playing = rows[: _take_references(aec, references, rows)]
-    echoes = scratch((len(playing), microphones, 2, bins), np.float32)
+    echoes = aec.echoes[: len(playing)]
     for index, row in enumerate(playing):
         _update_and_predict(aec, row, echoes[index])
     speakers = np.int64(0)

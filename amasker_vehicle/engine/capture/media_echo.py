@@ -30,8 +30,9 @@ class MediaPaths:
 
     def __init__(self, model: CabinModel) -> None:
         routes, timing = model.media_routes, model.timing
-        at_seat = model.seat_of_speaker == np.arange(model.seats)[:, None]
-        self._routes = np.concatenate([routes, (routes[:, None] * at_seat).reshape(-1, routes.shape[1])])
+        self._routes = np.concatenate(
+            [routes, (routes[:, None] * model.speakers_at_seat).reshape(-1, routes.shape[1])]
+        )
         self._model, self._alignments = model, np.zeros(len(model.layout.media), int)
         self._bass = np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
         taps = model.echo_paths.shape[-1]

@@ -3,16 +3,17 @@
 import numpy as np
 
 from ..cabin_model import CabinModel
+from ..margins import FAR_END_IN_A_LAPSE
 from ..snapshot import Snapshot
 from ..stage import Stage
-from ..state import EXPOSED_GAIN, State
+from ..state import State
 from ..verdict import Privacy, judge
 
 WATCH_STEPS = 4
 LAPSE_S = 0.25  # shorter slips pass unremarked
 APART_S = 10.0
 REMINDER_S = 60.0  # for a seat that goes on talking through a lapse
-TURNED_DOWN = {Privacy.PARTIAL: 0.5, Privacy.EXPOSED: EXPOSED_GAIN}  # the far end's amplitude
+TURNED_DOWN = dict(zip((Privacy.PARTIAL, Privacy.EXPOSED), FAR_END_IN_A_LAPSE, strict=True))
 ISOLATED = 10.0  # a door loudspeaker's cue is about as loud in every seat
 DOWN_FOR_S = 2.0  # turning it down may end the lapse, so it is held
 

@@ -16,7 +16,7 @@ from .. import margins
 from ..cabin_model import CabinModel
 from ..reasons import Reason
 from ..stage import JOB_LOST_S, Stage
-from ..state import ChannelOrder, LoopState, State
+from ..state import LoopState, State
 from ..timing import CHECK_S
 from .clock_drift import ClockDrift
 from .loop_check import Findings, LoopCheck
@@ -32,7 +32,7 @@ UNCHANGED = (0.75, 1.2)  # how much of a loudspeaker's last checked paths is in 
 # The canceller follows a smaller change by itself, and has learned more than the calibration knows.
 SMALL_STEP = 0.25  # in the logarithm of a path's amplitude
 EXACT_SHIFT_SAMPLES, ROUGH_SHIFT_SAMPLES, EXACT_MATCH = 1.5, 16, 0.7
-PLAIN_MATCH = 0.85
+PLAIN_MATCH, MOST_DOUBTS = 0.75, 4
 ORDER_FAULTS = {
     (True, False): "playback_order",
     (False, True): "capture_order",
@@ -58,7 +58,7 @@ class Loop(Stage):
         self._levels, self._trim = Levels(model.layout), Trim()
         self._drift, self._drifted_samples = ClockDrift(model.timing.rate_hz), 0.0
         self._played_s, self._match = np.zeros(len(self.out.amplitudes)), self.out.amplitudes.copy()
-        self._rotation, self._stream = (0, 0), 0
+        self._rotation, self._stream, self._doubts = (0, 0), 0, 0
         self._last_rotation: tuple[int, int] | None = None
         self._time_s, self._unrelayed_s, self._checked_s, self._routine_s = 0.0, 0.0, -np.inf, ROUTINE_S
         self._set_delay(model.calibration.loop_delay_frames, 0.0)
@@ -66,8 +66,7 @@ class Loop(Stage):
 
     def restart(self) -> None:
         """A stream that starts may have another delay, and its channels in another order."""
-        if self.out.order is ChannelOrder.RIGHT:
-            self.out.order = ChannelOrder.UNKNOWN
+        self.out.in_order = False
         self._enter(LoopState.SUSPECT, CHECK_S, new_stream=True)
 
     def process(self) -> None:
@@ -113,7 +112,7 @@ class Loop(Stage):
             self._routine_s = ROUTINE_S if self._trim.sure or told_nothing else UNSURE_ROUTINE_S
             self._enter(self.out.state, self._wait_s)
         elif findings.rotation not in (None, (0, 0), self._last_rotation) and findings.match < PLAIN_MATCH:
-            self._enter(LoopState.SUSPECT, RECHECK_S)  # a few faint paths can resemble others by chance, once
+            self._stay_in_doubt()  # a few faint paths can resemble others by chance, once
         else:
             self._trim.take_after_a_change(findings)
             self._routine_s = UNSURE_ROUTINE_S  # the knob may still be turning
@@ -132,6 +131,8 @@ class Loop(Stage):
             self._enter(LoopState.SILENCED, PAUSE_S, new_stream=True)
         elif self._levels.louder:
             self._enter(LoopState.FAULTY, RECHECK_S)
+        elif not self.out.in_order:
+            self._stay_in_doubt()
         elif self.out.fault:
             self._enter(LoopState.WAITING, RECHECK_S)
         elif conclusive:
@@ -140,6 +141,12 @@ class Loop(Stage):
             self._enter(LoopState.SUSPECT, RECHECK_S)
         else:
             self._enter(LoopState.WAITING, IDLE_RECHECK_S)
+
+    def _stay_in_doubt(self) -> None:
+        self.out.in_order, self._doubts = False, self._doubts + 1
+        if self._doubts >= MOST_DOUBTS:
+            self.out.fault = self.out.fault or Reason("order_unknown")
+        self._enter(LoopState.SUSPECT, RECHECK_S)
 
     def _watch(self) -> Job | None:
         match, since_s = self._state.aec.path_match, self._time_s - self._checked_s
@@ -169,7 +176,7 @@ class Loop(Stage):
         out, levels, findings = self.out, self._levels, checked.findings
         if findings.rotation is not None:
             self._rotation = findings.rotation
-            out.order = ChannelOrder.ROTATED if any(self._rotation) else ChannelOrder.RIGHT
+            out.in_order, self._doubts = not any(self._rotation), 0
         if not any(self._rotation):
             levels.take(findings)
         order_fault = ORDER_FAULTS.get((bool(self._rotation[0]), bool(self._rotation[1])))

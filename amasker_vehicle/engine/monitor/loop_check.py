@@ -24,6 +24,7 @@ REPEATS = 2.2  # of the noise, at lags before a feed was played
 STEADY = 300.0  # a feed's loudest moment, over its middle one
 SURE_ECHO = 6.0  # standard errors
 SURE_PATHS = 1.5  # the worth of this many noiseless paths is needed to tell the channels apart
+MORE_ALIKE = 0.04  # in the cosine between two patterns of the paths' sizes
 SURE_MATCH, CLEARLY_BETTER = 0.65, 1.4  # two rows of seats may resemble each other by up to 0.5
 
 
@@ -97,14 +98,20 @@ class LoopCheck:
             return Findings(speakers, gains, errors)
 
         clear = (found - np.sqrt(NOISE_VARIANCE)).clip(0) / (found + LEAD + EARLY)
-        if clear.sum() < SURE_PATHS:
+        if clear.sum() < min(SURE_PATHS, 0.7 * clear.size):
             return Findings(speakers, gains, errors, float(SLOWER * rough + spare))
         colour = np.exp(np.average(np.log(shape), (0, 1), clear))
-        rotation, match, lag = self._compare(speakers, responses[..., window], clear, colour)
+        sizes = np.sqrt(clear * found.clip(0) / (expected + 1e-30) * self._profiles[speakers].sum(-1))
+        rotation, match, lag = self._compare(speakers, responses[..., window], clear, colour, sizes)
         return Findings(speakers, gains, errors, SLOWER * (rough + lag - LEAD) + spare, rotation, match)
 
     def _compare(
-        self, speakers: np.ndarray, responses: np.ndarray, clear: np.ndarray, colour: np.ndarray
+        self,
+        speakers: np.ndarray,
+        responses: np.ndarray,
+        clear: np.ndarray,
+        colour: np.ndarray,
+        sizes: np.ndarray,
     ) -> tuple[tuple[int, int], float, float]:
         """Try every rotation of the card's channels. Returns the best, its match and its lag."""
 
@@ -117,8 +124,17 @@ class LoopCheck:
         then = on_card(_unit(self._paths * colour), np.arange(len(self._paths)))
         cross = np.fft.ifft2(now * then.conj(), axes=(0, 1)) / clear.sum()
         matches = np.abs(np.fft.ifft(cross, 4 * POINTS, norm="forward")[..., : 4 * 2 * LEAD]).max(-1)
-        sure = matches.max() > max(SURE_MATCH, CLEARLY_BETTER * matches[0, 0])
-        playback, capture = np.unravel_index(matches.argmax(), self._card) if sure else (0, 0)
+        best = matches.argmax() if matches.max() > CLEARLY_BETTER * matches[0, 0] else 0
+        if matches.flat[best] < SURE_MATCH:
+            # Slid seats change every waveform, but a loudspeaker stays loudest at its own seat's microphones.
+            every, calibrated = np.arange(len(self._paths)), np.sqrt(self._profiles.sum(-1, keepdims=True))
+            product, power = (
+                np.fft.ifft2(on_card(a, speakers) * on_card(b, every).conj(), axes=(0, 1)).real
+                for a, b in ((sizes[..., None], calibrated), (np.ones((*sizes.shape, 1)), calibrated**2))
+            )
+            likeness = product / (np.linalg.norm(sizes) * np.sqrt(power.clip(1e-3 * power.max())))
+            best = likeness.argmax() if likeness.max() > likeness[0, 0, 0] + MORE_ALIKE else 0
+        playback, capture = np.unravel_index(best, self._card)
         match = float(matches[playback, capture])
         lag = np.abs(np.fft.ifft(cross[playback, capture], FINE * POINTS)[: FINE * 2 * LEAD]).argmax() / FINE
         return (int(playback), int(capture)), match, float(lag) if match > SURE_MATCH else LEAD

@@ -15,11 +15,8 @@ FORGIVING = (
 
 class MicrophoneHealth(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
-        self.out, self._deaf, self._step_s = (
-            state.microphone_health,
-            state.microphones.deaf,
-            model.timing.step_s,
-        )
+        self.out, self._deaf = state.microphone_health, state.microphones.deaf
+        self._step_s = model.timing.step_s
         self._channels = [microphone.channel for microphone in model.layout.microphones]
         self._deaf_s = [0.0] * len(self._channels)
 

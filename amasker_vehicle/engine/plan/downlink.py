@@ -13,7 +13,7 @@ from ...job import Job
 from .. import margins
 from ..cabin_model import CabinModel
 from ..stage import JOB_LOST_S, Stage
-from ..state import EXPOSED_GAIN, FAR_END_PA2, ChannelOrder, LoopState, State
+from ..state import FAR_END_PA2, LoopState, State
 from . import beamformer
 
 SOFTEST_PA2, OVER_NOISE = pascals(62.0) ** 2, 10**1.1  # at the caller's better ear
@@ -41,12 +41,12 @@ class DownlinkPlan(Stage):
     def process(self) -> None:
         """A lapse that is certain cannot wait for the monitor of lapses."""
         state, loop = self._state, self._state.loop
-        if not self.out.drive or loop.order is not ChannelOrder.RIGHT or loop.state is LoopState.SILENCED:
+        if not self.out.drive or not loop.in_order or loop.state is LoopState.SILENCED:
             self.out.gain = 0.0
             return
         ducked = state.ducking.cause and (state.ducking.masker_shares < 1)[self._concerned_ears].any()
         exposed = ducked or state.warnings.pause or state.policy.audience.muted
-        self.out.gain = EXPOSED_GAIN if exposed else state.lapses.downlink_gain
+        self.out.gain = min(margins.FAR_END_IN_A_LAPSE) if exposed else state.lapses.downlink_gain
 
     def step(self) -> Job | None:
         out, state, step_s = self.out, self._state, self._model.timing.step_s
@@ -71,13 +71,8 @@ class DownlinkPlan(Stage):
         policy = self._state.policy
         self._concerned_ears = np.repeat(policy.audience.call, 2) | (policy.aim_sii[-1] > 0)
         if policy.audience.call != self._callers:
-            self._callers, self._route, self._asked_s, self._level_pa2 = (
-                policy.audience.call,
-                None,
-                np.inf,
-                0.0,
-            )
-            self.out.to_ear[:] = self.out.drive = 0.0
+            self._callers, self._route, self._asked_s = policy.audience.call, None, np.inf
+            self.out.to_ear[:] = self._level_pa2 = self.out.drive = 0.0
 
     def adopt(self, result: object) -> None:
         if isinstance(result, Route) and result.callers == self._callers:

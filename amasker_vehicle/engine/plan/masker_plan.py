@@ -7,6 +7,7 @@ from ...hearing.cover import least_cover
 from ...hearing.sii import IMPORTANCE, NORMAL_SPEECH_DENSITY
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
+from ..margins import LOUD_SYLLABLE_SII
 from ..stage import Stage
 from ..state import FIRST_LOUDNESS, ONSET_S, STEADY_SHARE, State
 
@@ -14,7 +15,6 @@ MEMORY_S = 3.0
 PLAN_STEPS = 4
 IDLE_PLAN_STEPS = 2  # one silent seat is planned this often
 TIMBRE_S = 4.0
-PEAK_ALLOWANCE_SII = 0.2  # how far over the aim a loud syllable may rise where the road covers the rest
 
 FIRST_STEPS = 3  # a normal voice is assumed until one is heard
 FIRST_MOMENT = np.r_[NORMAL_SPEECH_DENSITY, np.ones(BANDS), FIRST_LOUDNESS]
@@ -103,7 +103,7 @@ def _plan(
             continue
         for band in range(BANDS):
             speech[band] = max(mean[band], 1e-16) * to_ear[talker, ear, band]
-        floor_pa2 = least_cover(speech, steady, silence, cap_pa2[ear], aim + PEAK_ALLOWANCE_SII, 0.0, cover)
+        floor_pa2 = least_cover(speech, steady, silence, cap_pa2[ear], aim + LOUD_SYLLABLE_SII, 0.0, cover)
         if reached >= 0:  # make up for what the plan has missed or overdone so far
             aim += min(max(0.8 * (aim - reached), -0.4 * aim), 0.15 * aim)
         least_cover(

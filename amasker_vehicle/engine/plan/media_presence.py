@@ -10,10 +10,8 @@ from ..stage import Stage
 from ..state import LoopState, State
 
 VERIFY_STEPS = 4
-BORNE_OUT = 0.6  # of the calibrated echo: people absorb the rest, and the canceller has doubts
 RISE_S, FALL_S = 0.016, 0.008  # of what is counted: a click hides no word, and a gap must be filled at once
 LEVEL_S, LEVEL_FALL_S = 0.1, 0.5
-LEAST_ROOM = 0.05  # of a cap, so that a cue can still be played
 
 
 class MediaPresence(Stage):
@@ -23,8 +21,12 @@ class MediaPresence(Stage):
         paths = model.full_scale_pa * np.tensordot(routes, model.calibration.microphone_paths, 1)
         self._to_microphones = band_gains(paths, model.layout.audio.rate).mean(1) @ self._smear + 1e-30
         self._to_bands = band_means(2 * timing.block, timing.rate_hz) @ self._smear
-        at_seat = model.seat_of_speaker == np.arange(model.seats)[:, None]
-        shares = np.einsum("is,ts,se->ite", routes[::2] ** 2, at_seat, model.speaker_to_ear.mean(-1)) + 1e-30
+        shares = (
+            np.einsum(
+                "is,ts,se->ite", routes[::2] ** 2, model.speakers_at_seat, model.speaker_to_ear.mean(-1)
+            )
+            + 1e-30
+        )
         self._mixed, self._safety = (
             ~model.is_reference.repeat(2)[:, None, None],
             model.own_safety_factor[:, None],
@@ -56,7 +58,9 @@ class MediaPresence(Stage):
             aec.media_paths @ self._to_bands,
             (aec.media_paths - aec.media_path_errors).clip(0) @ self._to_bands,
         )
-        borne_out = np.minimum(least.mean(1) / (BORNE_OUT * self._to_microphones), 1)[:, None]
+        borne_out = np.minimum(least.mean(1) / (margins.MEDIA_ECHO_BORNE_OUT * self._to_microphones), 1)[
+            :, None
+        ]
         at_seats = np.minimum(model.seat_means @ least, np.median(least, 1, keepdims=True)).repeat(2, 1)
         sure = np.where(
             self._mixed, model.media_to_ear * borne_out / self._safety, margins.REFERENCE_AT_EAR[0] * at_seats
@@ -92,4 +96,4 @@ def _at_ears(
             sums[ear, band] += density[ear, band]
         levels_pa2[0, ear] = power_pa2 + decays[2] * (levels_pa2[0, ear] - power_pa2)
         levels_pa2[1, ear] = max(levels_pa2[0, ear], decays[3] * levels_pa2[1, ear])
-        room_pa2[ear] = max(caps_pa2[ear] - levels_pa2[1, ear], LEAST_ROOM * caps_pa2[ear])
+        room_pa2[ear] = max(caps_pa2[ear] - levels_pa2[1, ear], margins.LEAST_ROOM * caps_pa2[ear])

@@ -10,7 +10,7 @@ from ...dsp.samples import add, copy, energy, within_full_scale
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
 from ..stage import Stage
-from ..state import ChannelOrder, State
+from ..state import State
 
 FALL_S, RISE_S, GUARD_RISE_S = 0.02, 0.3, 0.5
 HISS = 10 ** (-78 / 10)  # of full scale: an idle input keeps no row of the echo canceller busy
@@ -31,12 +31,12 @@ class Mixer(Stage):
         self.out, self._loop, layout = (out := state.mixer), state.loop, model.layout
         decays = model.timing.decay(FALL_S), model.timing.decay(RISE_S), model.timing.decay(GUARD_RISE_S)
         channels = np.array([speaker.channel for speaker in layout.loudspeakers])
-        from_card = np.array([not media.pcm for media in layout.media], bool)
+        out.gains[model.from_card] = 0
         desk = Desk(
             model.media_routes,
             model.seat_of_speaker,
             channels,
-            from_card,
+            model.from_card,
             decays,
             out.gains.copy(),
             np.ones(1),
@@ -48,21 +48,19 @@ class Mixer(Stage):
         )  # fmt: skip
 
     def process(self) -> None:
-        self._play(self._loop.order is ChannelOrder.ROTATED)
+        self._play(self._loop.in_order)
 
 
 @kernel
 def _play(
     desk: Desk, goals: np.ndarray, lifts: np.ndarray, media: np.ndarray, signals: np.ndarray,
     downlink: np.ndarray, limiter_gains: np.ndarray, own: np.ndarray, gains: np.ndarray, played: Ring,
-    period: np.ndarray, rotated: bool,
+    period: np.ndarray, in_order: bool,
 ) -> None:  # fmt: skip
     before, rows = scratch(gains.shape, np.float64), scratch((len(played.sound), len(downlink)), np.float32)
     for index in range(len(goals)):
         copy(gains[index], before[index])
-        wanted = not (
-            rotated and desk.from_card[index]
-        )  # the channel may be a microphone's now, and would howl
+        wanted = in_order or not desk.from_card[index]  # the channel may be a microphone's, and would howl
         for seat in range(goals.shape[1]):
             goal = wanted * goals[index, seat] * lifts[index, 0]
             left = desk.ducks[index, seat] - goal

@@ -41,7 +41,7 @@ class Synthesiser(NamedTuple):
 
 class Noise(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
-        self.out, self._output, self._key = (out := state.noise), state.output, state.inputs.noise_key
+        self.out, self._state, self._key = (out := state.noise), state, state.inputs.noise_key
         timing, (speakers, block), self._to_ear = model.timing, out.feeds.shape, model.speaker_to_ear
         own = model.speaker_to_ear[model.speaker_of_ear, np.arange(2 * model.seats)]
         own = np.maximum(own, np.median(own, 1, keepdims=True) / LARGEST_BOOST) + 1e-30
@@ -68,7 +68,7 @@ class Noise(Stage):
             self._phases.data[:] = hashlib.shake_128(self._key + self._draws.to_bytes(8)).digest(
                 len(self._phases)
             )
-        self._used = self._render(self._used, self._output.gain)
+        self._used = self._render(self._used, self._state.output.gain, self._state.probe.despite_mute)
 
     def step(self) -> None:
         np.einsum("sb,seb->eb", self._played @ self._leakage, self._to_ear, out=self.out.step_density)
@@ -90,7 +90,7 @@ def _render(
     masker: np.ndarray, probe_goal: np.ndarray, probe_decay: float, probe: np.ndarray, media: np.ndarray,
     shares: np.ndarray, room_pa2: np.ndarray, safety: np.ndarray, speakers: Loudspeakers,
     synthesiser: Synthesiser, spared: np.ndarray, played: np.ndarray, feeds: np.ndarray, used: int,
-    output_gain: float,
+    output_gain: float, probe_only: bool,
 ) -> int:  # fmt: skip
     """Returns how many of the phases are used up."""
     need, density = scratch(masker.shape, np.float64), scratch(played.shape, np.float64)
@@ -100,7 +100,9 @@ def _render(
             probe[ear, band] = level if level > 1e-15 else 0.0
             covered = min(media[ear, band], masker[ear, band])
             spared[ear, band] += covered
-            need[ear, band] = shares[ear] * max(masker[ear, band] - covered, probe[ear, band])
+            need[ear, band] = shares[ear] * max(
+                (masker[ear, band] - covered) * (not probe_only), probe[ear, band]
+            )
         excess = safety[ear] * a_weighted(need[ear]) / room_pa2[ear]
         for band in range(BANDS if excess > 1 else 0):
             need[ear, band] /= excess

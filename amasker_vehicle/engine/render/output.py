@@ -31,7 +31,8 @@ class Output(Stage):
     def process(self) -> None:
         state, loop = self._state, self._state.loop
         paused = loop.state is LoopState.SILENCED or state.warnings.pause is not None
-        self.out.gain = self._play(paused, state.policy.audience.muted, loop.boost, loop.cap_share)
+        muted = state.policy.audience.muted and not state.probe.despite_mute
+        self.out.gain = self._play(paused, muted, loop.boost, loop.cap_share)
 
 
 @kernel

@@ -16,7 +16,7 @@ AVERAGE_S = 0.04  # shorter than the limiter's, so that this acts first
 
 class Relay(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
-        self.out, self._plan, self._loop = state.relay, (plan := state.relay_plan), state.loop
+        self.out, self._state, plan = state.relay, state, state.relay_plan
         self._equalisers, self._beams = (
             Fir.of(plan.equalisers, model.seats),
             Fir.of(plan.beamformer, model.seats),
@@ -29,7 +29,8 @@ class Relay(Stage):
         )  # fmt: skip
 
     def process(self) -> None:
-        plan, allowed = self._plan, self._loop.state < LoopState.MEASURING
+        state, plan = self._state, self._state.relay_plan
+        allowed = state.loop.state < LoopState.MEASURING and not state.probe.despite_mute
         if (plan.revision, allowed) != self._set_for:
             self._set_for = plan.revision, allowed
             self._equalisers.set_taps(plan.equalisers * allowed)

@@ -14,7 +14,7 @@ from ...jit import bind, kernel, scratch
 from ...layout import ports
 from ..cabin_model import CabinModel
 from ..stage import Stage
-from ..state import ChannelOrder, State
+from ..state import State
 
 QUARTER_S = 0.008  # of a frame, by which each follows the last
 FULL_SCALE_PA = pascals(86.0)  # of a voice at 1 m, which puts a normal one 26 dB under full scale
@@ -33,11 +33,7 @@ class Uplinks(Stage):
         self._uplinks = {name: Uplink(model, state) for name in ports.uplinks(model.layout)}
 
     def process(self) -> None:
-        audience, in_order, periods = (
-            self._state.policy.audience,
-            self._state.loop.order is ChannelOrder.RIGHT,
-            {},
-        )
+        audience, in_order, periods = self._state.policy.audience, self._state.loop.in_order, {}
         for name, uplink in self._uplinks.items():
             if (seats := getattr(audience, name) if in_order else ()) != uplink.seats:
                 uplink.start(seats)

@@ -26,10 +26,7 @@ GAIN_S = 1.5
 INAUDIBLE_GAIN = 0.01  # from the talker's microphone to an ear
 
 FURTHEST_FILL = 3.0
-PRIVACY_FIRST, UNMASKED = (
-    0.1,
-    3.0,
-)  # of the spill, once a capped masker misses its level, and where none is wanted
+UNMASKED = 3.0  # times the usual spill, at outsiders who are not masked
 FIRST_ECHO_LEFT, ECHO_LEFT_RANGE, ECHO_LEFT_S = 0.06, (0.025, 0.25), 3.0
 
 
@@ -119,7 +116,8 @@ class Gains:
         missed = (policy.aim_sii > 0) & (margins.AIM_SHARE * exposure.sii > policy.aim_sii) & exposure.capped
         exposed = policy.aim_sii[: len(to_ear)] > 0
         allowed = (
-            np.where(exposed, PRIVACY_FIRST if missed.any() else 1, UNMASKED)[..., None] * margins.RELAY_SPILL
+            np.where(exposed, margins.RELAY_SPILL_IN_A_LAPSE if missed.any() else 1, UNMASKED)[..., None]
+            * margins.RELAY_SPILL
         )
         exposed[talker] = np.repeat(policy.audience.outside[talker], 2)
         better_ear = np.maximum(to_ear[:, ::2], to_ear[:, 1::2]).repeat(2, 1)
