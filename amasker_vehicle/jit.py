@@ -1,8 +1,11 @@
 """The one way that kernels are compiled, cached and called."""
 
+import fcntl
 import hashlib
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -81,6 +84,24 @@ class _ContentCache(caching.FunctionCache):
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp(), _content_digest()
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        with self._alone():
+            return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with self._alone():
+            super().save_overload(sig, data)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Two processes that compile at once would give two kernels the same file."""
+        folder = os.open(self._cache_path, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
 
 
 @cache

@@ -70,12 +70,8 @@ def _products(left: np.ndarray, first: int, right: np.ndarray, length: int, prod
             a = b = c = d = 0.0
             for index in range(length):
                 value = right[column, index]
-                a, b, c, d = (
-                    a + w[index] * value,
-                    b + x[index] * value,
-                    c + y[index] * value,
-                    d + z[index] * value,
-                )
+                a, b, c = a + w[index] * value, b + x[index] * value, c + y[index] * value
+                d = d + z[index] * value
             products[row, column], products[second, column] = a, b
             products[third, column], products[fourth, column] = c, d
 

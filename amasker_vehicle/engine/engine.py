@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -48,19 +49,8 @@ from .talkers.talkers import Talkers
 Stages = tuple[type[Stage], ...]
 
 # Each period listens, takes one turn of the slow step if one is due, and plays.
-LISTEN: Stages = (
-    Microphones,
-    Media,
-    Aec,
-    Loop,
-    Warnings,
-    Ducking,
-    MediaPresence,
-    DownlinkPlan,
-    FarEnd,
-    Separation,
-    Talkers,
-)
+CAPTURE: Stages = Microphones, Media, Aec, Loop, Warnings
+LISTEN: Stages = *CAPTURE, Ducking, MediaPresence, DownlinkPlan, FarEnd, Separation, Talkers
 TURNS: tuple[Stages, ...] = (  # spread over the step's periods, so that none is much dearer than the rest
     (Microphones, Aec, FarEnd, Talkers, Noise, MediaPresence),
     (MicrophoneHealth, Road, Exposure, Policy, Separation),
@@ -99,16 +89,13 @@ class Engine:
         )
         self._state = state = State(model.sizes, inputs)
         self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
-        self._stages = stages = _build(model, state, {Policy: self._policy, Loop: self._loop})
-        self._listen, self._play = (
-            [stages[k].process for k in kinds if k in stages] for kinds in (LISTEN, PLAY)
-        )
+        stages = _build(model, state, {Policy: self._policy, Loop: self._loop})
+        self._listen = [stages[kind].process for kind in LISTEN if kind in stages]
+        self._play = [stages[kind].process for kind in PLAY if kind in stages]
         self._adopt = [stages[kind].adopt for kind in ADOPT if kind in stages]
         self._obey = [stages[kind].obey for kind in OBEY if kind in stages]
-        apart = model.timing.blocks_per_step // len(TURNS)
-        self._turns = {
-            apart * n: [stages[k].step for k in kinds if k in stages] for n, kinds in enumerate(TURNS)
-        }
+        turns = ([stages[kind].step for kind in turn if kind in stages] for turn in TURNS)
+        self._turns = dict(zip(count(0, model.timing.blocks_per_step // len(TURNS)), turns))  # by block
         self._answer = state.mixer.period if Mixer in stages else state.output.period
         self._uplink_channels = {
             name: list(p.channels) for name, p in ports.uplinks(layout).items() if not p.pcm

@@ -106,10 +106,8 @@ def _overlap_add(spectra: np.ndarray, sound: np.ndarray) -> None:
 @kernel
 def _accumulate(history: Ring, targets: np.ndarray, covariance: np.ndarray, cross: np.ndarray) -> None:
     seats, microphones, _, bins = cross.shape
-    spectra, parts = (
-        scratch((microphones + seats, bins), np.complex64),
-        scratch((microphones + seats, 2, bins), np.float32),
-    )
+    spectra = scratch((microphones + seats, bins), np.complex64)
+    parts = scratch((microphones + seats, 2, bins), np.float32)
     spectra_of(history, HISTORY, _WINDOW, spectra[:microphones])
     windowed_rfft(targets, _WINDOW, spectra[microphones:])
     split(spectra, parts)

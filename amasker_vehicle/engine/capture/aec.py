@@ -57,10 +57,8 @@ class Aec(Stage):
         if state.ducking.playing.any():
             self._media.follow_references(aec, state.media)
             signals = slice(self._speakers, self._speakers + len(out.media_paths))
-            out.media_paths[:], out.media_path_errors[:] = (
-                aec.learned_power(signals),
-                aec.uncertainty[signals],
-            )
+            out.media_paths[:] = aec.learned_power(signals)
+            out.media_path_errors[:] = aec.uncertainty[signals]
 
     def adopt(self, result: object) -> None:
         """Follow what the other stages have made of it."""

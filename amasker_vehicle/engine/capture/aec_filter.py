@@ -103,10 +103,8 @@ def cancel(
     if not len(playing):
         aec.fit.sums.fill(0)
         return 0.0
-    frames, errors = (
-        scratch((microphones, 2 * block), np.float32),
-        scratch((microphones, 2, bins), np.float32),
-    )
+    frames = scratch((microphones, 2 * block), np.float32)
+    errors = scratch((microphones, 2, bins), np.float32)
     for microphone in range(microphones):
         copy(cleaned[microphone], frames[microphone, block:])
     rfft_parts(frames, errors)
@@ -153,11 +151,8 @@ def _update_and_predict(aec: EchoFilter, row: int, echo: np.ndarray) -> None:
     _, partitions, microphones, _, bins = aec.paths.shape
     # The loop vectorises only over copies, which the compiler knows not to overlap the paths.
     x, u = scratch((partitions + 1, 2, bins), np.float32), scratch((2, bins), np.float32)
-    y_real, y_imaginary, power = (
-        scratch((bins,), np.float32),
-        scratch((bins,), np.float32),
-        aec.reference_power[row],
-    )
+    y_real, y_imaginary = scratch((bins,), np.float32), scratch((bins,), np.float32)
+    power = aec.reference_power[row]
     for age in range(len(x)):
         for part in range(2):
             copy(aec.history[row, (age - aec.blocks[0]) % len(x), part], x[age, part])

@@ -19,9 +19,7 @@ class EchoFit(NamedTuple):
     end_bin: int
     slow_decay: float
     fast_decay: float
-    sums: (
-        np.ndarray
-    )  # product, power and variance: slow for each row, then fast for the loudspeakers together
+    sums: np.ndarray  # product, power and variance: slow for each row, then fast for all loudspeakers
     misfit: np.ndarray  # row: the share by which its echo surely is off its prediction
 
     @classmethod

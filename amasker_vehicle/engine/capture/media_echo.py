@@ -63,10 +63,8 @@ class MediaPaths:
 
 def _band_limited(model: CabinModel) -> np.ndarray:
     """At the engine's rate, by lateness in frames. Media and echo pass one downsampler, so it drops out."""
-    paths, decimation = (
-        model.full_scale_pa * model.calibration.microphone_paths,
-        model.layout.audio.decimation,
-    )
+    paths = model.full_scale_pa * model.calibration.microphone_paths
+    decimation = model.layout.audio.decimation
     points = 2 ** int(np.ceil(np.log2(paths.shape[-1] / decimation + 64)))
     spectra = np.fft.rfft(paths, points * decimation)[..., : points // 2 + 1]
     turns = np.exp(-2j * np.pi * np.arange(points // 2 + 1) / (points * decimation))

@@ -67,11 +67,8 @@ class References:
         if lag < 0:
             self._delays[index] = UNKNOWN
         elif delay == UNKNOWN or not 0 <= lag - delay <= lead + slack:
-            self._delays[index], out.aligned_s[index], out.first_gains[index] = (
-                max(lag - lead, 0),
-                0,
-                found.gains,
-            )
+            self._delays[index], out.aligned_s[index] = max(lag - lead, 0), 0
+            out.first_gains[index] = found.gains
             out.alignments[index] += 1
 
     def _is_new(self, index: int) -> bool:

@@ -8,9 +8,7 @@ from ..stage import Stage
 from ..state import State
 
 DEAD_AFTER_S, MOST_COUNTED_S = 1.5, 2.0
-FORGIVING = (
-    3.0  # how much faster the count falls than it rises; a lull that hides the fault only sets it back
-)
+FORGIVING = 3.0  # how much faster the count falls than it rises, so that a lull only sets it back
 
 
 class MicrophoneHealth(Stage):

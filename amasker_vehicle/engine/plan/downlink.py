@@ -85,8 +85,7 @@ def _design(model: CabinModel, callers: tuple[bool, ...]) -> Route:
     beams = beamformer.design(
         model, tuple(tuple(caller and not other for other in callers) for caller in callers)
     )
-    spill = (
-        margins.FAR_END_SPILL * np.sqrt(beams.to_ear[chosen]).sum(0) ** 2
-    )  # two seats' may add up in phase
+    # Two seats' spills may add up in phase.
+    spill = margins.FAR_END_SPILL * np.sqrt(beams.to_ear[chosen]).sum(0) ** 2
     to_ear = np.where(chosen.repeat(2)[:, None], beams.to_ear[chosen].sum(0), spill)
     return Route(callers, beams.taps[:, chosen].sum(1, keepdims=True), to_ear)

@@ -21,16 +21,10 @@ class MediaPresence(Stage):
         paths = model.full_scale_pa * np.tensordot(routes, model.calibration.microphone_paths, 1)
         self._to_microphones = band_gains(paths, model.layout.audio.rate).mean(1) @ self._smear + 1e-30
         self._to_bands = band_means(2 * timing.block, timing.rate_hz) @ self._smear
-        shares = (
-            np.einsum(
-                "is,ts,se->ite", routes[::2] ** 2, model.speakers_at_seat, model.speaker_to_ear.mean(-1)
-            )
-            + 1e-30
-        )
-        self._mixed, self._safety = (
-            ~model.is_reference.repeat(2)[:, None, None],
-            model.own_safety_factor[:, None],
-        )
+        broadband = model.speaker_to_ear.mean(-1)
+        shares = np.einsum("is,ts,se->ite", routes[::2] ** 2, model.speakers_at_seat, broadband) + 1e-30
+        self._mixed = ~model.is_reference.repeat(2)[:, None, None]
+        self._safety = model.own_safety_factor[:, None]
         self._gains = np.array([0 * model.media_to_ear, model.media_to_ear * self._safety])  # least, most
         self._sums, self._steps = np.zeros_like(out.density), 0
         self._at_ears = bind(
@@ -54,10 +48,8 @@ class MediaPresence(Stage):
     def _verify(self) -> None:
         """Count only what the microphones bear out."""
         model, aec, loop = self._model, self._state.aec, self._state.loop
-        most, least = (
-            aec.media_paths @ self._to_bands,
-            (aec.media_paths - aec.media_path_errors).clip(0) @ self._to_bands,
-        )
+        most = aec.media_paths @ self._to_bands
+        least = (aec.media_paths - aec.media_path_errors).clip(0) @ self._to_bands
         borne_out = np.minimum(least.mean(1) / (margins.MEDIA_ECHO_BORNE_OUT * self._to_microphones), 1)[
             :, None
         ]

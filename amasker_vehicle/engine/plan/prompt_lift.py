@@ -19,10 +19,8 @@ class PromptLift:
     def __init__(self, model: CabinModel, state: State, index: int, ears: np.ndarray) -> None:
         """`ears` marks those that the media input of this index is for."""
         self._state, self._ears, self._step_s = state, ears, model.timing.step_s
-        self._density, self._to_ear = (
-            state.media_presence.signal_densities[2 * index],
-            model.media_to_ear[2 * index, ears],
-        )
+        self._density = state.media_presence.signal_densities[2 * index]
+        self._to_ear = model.media_to_ear[2 * index, ears]
         self._caps_pa2 = margins.PROMPT_CAP * model.planned_caps_pa2[ears]
         self._rise = 10 ** (LIFT_DB_PER_S * self._step_s / 10)
         self._prompt, self._talk = np.zeros((2, *self._to_ear.shape))

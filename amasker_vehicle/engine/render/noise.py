@@ -152,10 +152,8 @@ def synthesise(
 ) -> int:
     """Frames of these (loudspeaker, band) densities with random phases, overlapped by half."""
     block, power = feeds.shape[1], scratch((feeds.shape[1],), np.float32)
-    spectra, frames = (
-        scratch((len(playing), block + 1), np.complex64),
-        scratch((len(playing), 2 * block), np.float32),
-    )
+    spectra = scratch((len(playing), block + 1), np.complex64)
+    frames = scratch((len(playing), 2 * block), np.float32)
     for row, speaker in enumerate(playing):
         power.fill(0)
         for band in range(BANDS):
@@ -172,12 +170,8 @@ def synthesise(
         copy(made.tails[speaker], feeds[speaker])
     made.tails.fill(0)
     for row, speaker in enumerate(playing):
-        feed, tail, falling, later = (
-            feeds[speaker],
-            made.tails[speaker],
-            made.window[block:],
-            frames[row, block:],
-        )
+        feed, tail, falling = feeds[speaker], made.tails[speaker], made.window[block:]
+        later = frames[row, block:]
         for n in range(block):
             feed[n] += made.window[n] * frames[row, n]
         for n in range(block):

@@ -17,10 +17,8 @@ AVERAGE_S = 0.04  # shorter than the limiter's, so that this acts first
 class Relay(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state, plan = state.relay, state, state.relay_plan
-        self._equalisers, self._beams = (
-            Fir.of(plan.equalisers, model.seats),
-            Fir.of(plan.beamformer, model.seats),
-        )
+        self._equalisers = Fir.of(plan.equalisers, model.seats)
+        self._beams = Fir.of(plan.beamformer, model.seats)
         self._set_for: object = None
         self._play = bind(
             _play, state.separation.speech_pa, self._equalisers, plan.most_pa2, model.timing.decay(AVERAGE_S),

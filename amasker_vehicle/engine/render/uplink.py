@@ -97,10 +97,8 @@ def _send(
             speaking |= chosen[seat] and silent_s[seat] < HANGOVER_S
         gate[0] = speaking + decays[0 if speaking else 1] * (gate[0] - speaking)
         gate[0] *= gate[0] >= 1e-3
-        spectra, own = (
-            scratch((len(chosen), frame // 2 + 1), np.complex64),
-            scratch((1, frame // 2 + 1), np.complex64),
-        )
+        spectra = scratch((len(chosen), frame // 2 + 1), np.complex64)
+        own = scratch((1, frame // 2 + 1), np.complex64)
         newest = scratch((1, frame), np.float32)
         if gate[0]:
             spectra_of(memory.speech, frame, window, spectra)

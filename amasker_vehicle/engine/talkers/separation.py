@@ -53,10 +53,8 @@ class Separation(Stage):
         self._separator.set_zones([str(group) for group in policy.audience.groups])
         for seat in np.flatnonzero(policy.departures != self._departures).tolist():
             self._separator.voiceprints.forget(seat)
-        self._departures, self._sending = (
-            policy.departures.copy(),
-            any(policy.audience.call + policy.audience.assistant),
-        )
+        self._departures = policy.departures.copy()
+        self._sending = any(policy.audience.call + policy.audience.assistant)
         self.out.voice_scores[:] = self._separator.voiceprints.scores
 
     def adopt(self, result: object) -> None:

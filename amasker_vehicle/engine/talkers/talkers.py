@@ -34,10 +34,8 @@ class Talkers(Stage):
         heard, echo, self._voices = np.split(self._means, [microphones, 2 * microphones])
         self._voiced_s, analyser = np.zeros(seats), Analyser.of(microphones, timing.rate_hz)
         self._noise = NoiseTracker(heard, out.noise_density, timing)
-        self._paths, self._tdoa = (
-            VoicePaths(model, state, heard, echo),
-            Tdoa(model, analyser, out.noise_density),
-        )
+        self._paths = VoicePaths(model, state, heard, echo)
+        self._tdoa = Tdoa(model, analyser, out.noise_density)
         self._floor = Floor(out.holds_floor)
         self.obey()
         residual_bands = BandMeans.of(np.r_[np.zeros(timing.block), np.ones(timing.block)], timing.rate_hz)

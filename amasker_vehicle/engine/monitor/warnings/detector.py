@@ -68,9 +68,5 @@ class AlertDetector:
         # Only its own kind keeps a warning going, or talk would prolong the pause long after it.
         if self._alert and (begun or scores[list(HOLD_S).index(self._alert)] > GOING_ON_SCORE):
             self._horn_evidence += max(scores[1] - GOING_ON_SCORE, 0)
-            sure = (
-                min(max((self._horn_evidence / SURE_HORN) ** 2, LEAST_HOLD), 1)
-                if self._alert == "horn"
-                else 1
-            )
-            self._ends_stride = stride + sure * HOLD_S[self._alert] / self._stride_s
+            sure = (self._horn_evidence / SURE_HORN) ** 2 if self._alert == "horn" else 1
+            self._ends_stride = stride + min(max(sure, LEAST_HOLD), 1) * HOLD_S[self._alert] / self._stride_s

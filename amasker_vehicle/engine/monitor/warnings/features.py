@@ -46,10 +46,8 @@ def _add(
     memory: Memory,
     values: np.ndarray,
 ) -> None:
-    frames, spectra = (
-        scratch((len(rows), SIZE), np.float32),
-        scratch((len(rows), SIZE // 2 + 1), np.complex64),
-    )
+    frames = scratch((len(rows), SIZE), np.float32)
+    spectra = scratch((len(rows), SIZE // 2 + 1), np.complex64)
     for row in range(len(rows)):
         samples = sound_pa[rows[row], start:]
         for n in range(SIZE):  # what is not a number is kept out of the statistics

@@ -27,10 +27,8 @@ def take_out_the_usual(
     # One step of the power iteration toward each bin's first eigenvector.
     for row in range(len(spectrum)):
         for k in range(spectrum.shape[2]):
-            removed[row, 0, k], removed[row, 1, k] = (
-                HISS_PA2 * loudest[row, 0, k] + TINY,
-                HISS_PA2 * loudest[row, 1, k],
-            )
+            removed[row, 0, k] = HISS_PA2 * loudest[row, 0, k] + TINY
+            removed[row, 1, k] = HISS_PA2 * loudest[row, 1, k]
         hermitian.add_row_product(removed[row], covariance, row, loudest)
     hermitian.normalise(removed, 1e-36, loudest)
     hermitian.whiten(factor, loudest, removed)

@@ -81,11 +81,8 @@ class Gains:
         for listener, aim in aims.items():
             ears = slice(2 * listener, 2 * listener + 2)
             ear = ears.start + (np.log(beams.to_ear[listener, ears] / cover[ears]) @ IMPORTANCE).argmax()
-            unit, gains, most = (
-                beams.to_ear[listener, ear],
-                wanted[listener],
-                PASSBAND / costs[listener].max(0),
-            )
+            unit, gains = beams.to_ear[listener, ear], wanted[listener]
+            most = PASSBAND / costs[listener].max(0)
             direct = means.speech[talker] * state.talkers.to_ear[talker, ear]
             cap_pa2 = margins.RELAY_MEAN_CAP * caps_pa2[ear]
             index = lift(direct, cover[ear], unit * speech, unit * noise, most, cap_pa2, aim, gains)
@@ -115,10 +112,8 @@ class Gains:
         carried = self._means.in_signals(np.ones(len(self.gains), bool))[:, talker]
         missed = (policy.aim_sii > 0) & (margins.AIM_SHARE * exposure.sii > policy.aim_sii) & exposure.capped
         exposed = policy.aim_sii[: len(to_ear)] > 0
-        allowed = (
-            np.where(exposed, margins.RELAY_SPILL_IN_A_LAPSE if missed.any() else 1, UNMASKED)[..., None]
-            * margins.RELAY_SPILL
-        )
+        masked_share = margins.RELAY_SPILL_IN_A_LAPSE if missed.any() else 1
+        allowed = margins.RELAY_SPILL * np.where(exposed, masked_share, UNMASKED)[..., None]
         exposed[talker] = np.repeat(policy.audience.outside[talker], 2)
         better_ear = np.maximum(to_ear[:, ::2], to_ear[:, 1::2]).repeat(2, 1)
         # Where a voice is weak its masker has cover to spare, so its spill may fill those bands up.

@@ -24,10 +24,8 @@ EVEN_OUT_S = 0.3  # no band stays high or low for longer, so that short stretche
 class Swells:
     def __init__(self, noise_key: bytes, timing: Timing, gains: np.ndarray) -> None:
         self._rng = np.random.default_rng(list(hashlib.sha256(noise_key).digest()))
-        pole, drive = (
-            complex(np.exp((1j - DAMPING) * 2 * np.pi * PACE_HZ * timing.block_s)),
-            smearing(WIDTH_BANDS),
-        )
+        pole = complex(np.exp((1j - DAMPING) * 2 * np.pi * PACE_HZ * timing.block_s))
+        drive = smearing(WIDTH_BANDS)
         self._drive = drive / np.linalg.norm(drive, axis=0) * np.sqrt(2 * (1 - abs(pole) ** 2))
         self._pushes, self._left = np.zeros((DRAWN_AT_ONCE, BANDS)), 0
         decays, resonators = (timing.decay(SMOOTH_S), timing.decay(EVEN_OUT_S)), np.zeros(BANDS, complex)
