@@ -6,7 +6,7 @@ The books know nothing of how the product decides. They see who acted, whose cue
 import tempfile
 from contextlib import contextmanager
 from functools import cache
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -40,8 +40,9 @@ EDITS = [
 ]
 
 seats, flags = st.sampled_from(SEATS), st.booleans()
-actors = st.one_of(seats, st.just(CABIN))
+actors = st.sampled_from([CABIN, CABIN, CABIN, *SEATS])
 zones = st.sampled_from(["front", "rear", "call", "alone"])
+levels = st.sampled_from(["normal", "confidential"])
 changes = st.fixed_dictionaries(
     {},
     optional={
@@ -51,7 +52,7 @@ changes = st.fixed_dictionaries(
         "focus": flags,
         "assistant": flags,
         "occupied": flags,
-        "level": st.sampled_from(["normal", "confidential"]),
+        "level": levels,
     },
 )
 
@@ -91,10 +92,21 @@ class Cabin(RuleBasedStateMachine):
     def teardown(self):
         self.folder.cleanup()
 
-    @initialize(edit=st.sampled_from(EDITS))
-    def start(self, edit):
+    @initialize(edit=st.sampled_from(EDITS), begun=st.tuples(*[flags] * 6))
+    def start(self, edit, begun=()):
+        """Each flag takes a step towards the states with most to lose, which chance alone seldom reaches."""
         self.store = Store(Path(self.folder.name), layout_with(edit), "0")
         self.switches = Switches(layout_with(edit), self.store.load())
+        steps = [
+            (self.mute, 0, True),
+            (self.change_a_zone, CABIN, "rear", "private", True),
+            (self.set_a_level, CABIN, 2, "confidential"),
+            (self.change_a_zone, CABIN, "rear", "call", True),
+            (self.move, CABIN, 0, "rear"),
+            (self.hold_the_intercom, 2, 2, True),
+        ]
+        for step, *arguments in compress(steps, begun):
+            step(*arguments)
 
     @rule(actor=actors, seat=seats, change=changes)
     def change_a_seat(self, actor, seat, change):
@@ -108,6 +120,10 @@ class Cabin(RuleBasedStateMachine):
     @rule(actor=actors, seat=seats, key=st.sampled_from(["private", "call"]), on=flags)
     def flip_a_switch(self, actor, seat, key, on):
         self.change_a_seat(actor, seat, {key: on})
+
+    @rule(actor=actors, seat=seats, level=levels)
+    def set_a_level(self, actor, seat, level):
+        self.change_a_seat(actor, seat, {"level": level})
 
     @rule(actor=actors, seat=seats, zone=zones)
     def move(self, actor, seat, zone):

@@ -1,4 +1,6 @@
 import random
+from copy import copy
+from itertools import product
 
 import pytest
 from hypothesis import HealthCheck, seed, settings
@@ -7,11 +9,12 @@ from hypothesis.stateful import run_state_machine_as_test
 from amasker_vehicle.engine.audience import audience
 from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.engine.verdict import PARTIAL_SII
+from amasker_vehicle.layout.presets import BUILT_IN_PRESETS
 
 from ..engine.head_unit import PHONE, car_with, drive_with
 from ..engine.rides import TALKER, talk
 from .conftest import quiet_report
-from .consent_model import CABIN, SEATS, Cabin
+from .consent_model import CABIN, EDITS, SEATS, Cabin
 
 SITUATIONS = {
     "a partner": lambda plan, seat: sum(plan.invited[seat]) == 2 and not plan.intercom[seat],
@@ -31,6 +34,34 @@ def test_nobody_comes_to_hear_a_private_seat_without_consent():
         suppress_health_check=[HealthCheck.too_slow],
     )
     run_state_machine_as_test(seed(1)(Cabin), settings=effort)
+
+
+def single_steps():
+    """Of the driver, a fare and the whole cabin, as a rule's name and its arguments."""
+    for actor, seat in [(0, 0), (2, 2), (CABIN, 0), (CABIN, 2)]:
+        for on in (False, True):
+            yield from (("flip_a_switch", actor, seat, key, on) for key in ("private", "call", "occupied"))
+            yield from ((rule, actor, seat, on) for rule in ("answer_newcomers", "hold_the_intercom"))
+        yield from (("move", actor, seat, zone) for zone in ("front", "rear"))
+        yield "set_a_level", actor, seat, "normal"
+        yield "mute", actor, True
+    yield from (("set_the_whole_cabin", CABIN, preset) for preset in (*BUILT_IN_PRESETS, None))
+    yield from (("reload", edit) for edit in EDITS)
+
+
+def test_no_single_step_from_a_delicate_state_exposes_a_seat_without_consent(request):
+    """Random sequences take each of these only by luck."""
+    for begun in product((False, True), repeat=6):
+        start = Cabin()
+        request.addfinalizer(start.teardown)
+        start.start((), begun)
+        for rule, *arguments in single_steps():
+            cabin = copy(start)
+            for part in ("switches", "store", "intruders", "untold"):
+                setattr(cabin, part, copy(getattr(start, part)))
+            getattr(cabin, rule)(*arguments)
+            cabin.no_intruder_hears_a_private_seat()
+            cabin.only_the_whole_cabin_mutes_another_seats_masker()
 
 
 def wander(cabin, rng):

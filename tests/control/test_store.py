@@ -23,7 +23,7 @@ from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.resources import resource
 
-from .conftest import quiet_report
+from .conftest import PHONE, quiet_report
 
 SEDAN = load_layout("sedan")
 DEFAULTS = Controls.from_layout(SEDAN)
@@ -82,6 +82,12 @@ def test_a_newcomer_from_an_edited_layout_is_announced_at_the_first_start_with_i
     layout = load_layout("sedan", ["seats.driver.zone=rear"])
     cues = [[seat.cues for seat in Store(tmp_path, layout, boot).load().seats] for _ in range(2)]
     assert cues == [[0, 0, 1, 0], [0, 0, 0, 0]]
+
+
+def test_an_edited_layout_drops_nobody_from_a_call(tmp_path):
+    calling = with_switches(ONLY_PRIVATE, ["driver", "rear_left"], call=True)
+    Store(tmp_path, load_layout("sedan", PHONE), "a").save(calling)
+    assert Store(tmp_path, load_layout("sedan", [*PHONE, "seats.driver.zone=rear"]), "a").load() == calling
 
 
 def test_a_seat_that_was_private_alone_is_not_joined_by_its_neighbour_at_a_new_boot(tmp_path):
