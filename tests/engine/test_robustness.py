@@ -73,9 +73,10 @@ def test_caps_and_status_stay_right_with_a_seat_slid(seat, slid_m):
         claims.append(status.sii)
         truths.append(true_sii)
     assert np.mean(claims) == pytest.approx(np.mean(truths), abs=0.05)
-    loud = drive(cabin.slid(seat, slid_m), calibration, 2, dba=75)
+    loud = drive(cabin.slid(seat, slid_m), calibration, 2.7, dba=75)
     assert loud.loudest_second_dba("driver") > 76
     assert within_caps(loud)
+    assert obstacles(loud) == {None}
 
 
 def test_unknown_sensitivity_keeps_a_low_ceiling_and_claims_no_privacy():

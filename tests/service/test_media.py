@@ -23,10 +23,11 @@ class CarWithRadio(TalkingCar):
 def test_the_service_mixes_shows_and_replays_media_and_a_call(start_service, cabin, tmp_path):
     service = start_service(*(f"--set={setting}" for setting in SETTINGS))
     car = CarWithRadio(cabin, conversation(["rear_left"], start_s=0.3))
+    service.play(2, car)  # until the order of the channels has been checked
     assert service.play(0.02, car).std() > 0.009
     service.ask("PUT", "/v1/recording", {"recording": True})
     service.ask("PATCH", "/v1/seats/rear_left", {"call": True})
-    service.play(0.7, car)
+    service.play(1.6, car)
     status = service.status()
     assert status["media"]["radio"]["playing"] and status["media"]["radio"]["ducked_at"] == ["rear_left"]
     assert status["uplinks"]["call"]["open"] and "no_such_pcm" in status["uplinks"]["call"]["problem"]

@@ -24,7 +24,7 @@ REPEATS = 2.2  # of the noise, at lags before a feed was played
 STEADY = 300.0  # a feed's loudest moment, over its middle one
 SURE_ECHO = 6.0  # standard errors
 SURE_PATHS = 1.5  # the worth of this many noiseless paths is needed to tell the channels apart
-MORE_ALIKE = 0.04  # in the cosine between two patterns of the paths' sizes
+MORE_ALIKE = 0.15  # in the cosine between two patterns of the paths' sizes
 SURE_MATCH, CLEARLY_BETTER = 0.65, 1.4  # two rows of seats may resemble each other by up to 0.5
 
 
@@ -101,7 +101,8 @@ class LoopCheck:
         if clear.sum() < min(SURE_PATHS, 0.7 * clear.size):
             return Findings(speakers, gains, errors, float(SLOWER * rough + spare))
         colour = np.exp(np.average(np.log(shape), (0, 1), clear))
-        sizes = np.sqrt(clear * found.clip(0) / (expected + 1e-30) * self._profiles[speakers].sum(-1))
+        # Each path's size as found, and how large a path of size 1 would have been found.
+        sizes = np.sqrt([clear * found.clip(0), expected / (self._profiles[speakers].sum(-1) + 1e-30)])
         rotation, match, lag = self._compare(speakers, responses[..., window], clear, colour, sizes)
         return Findings(speakers, gains, errors, SLOWER * (rough + lag - LEAD) + spare, rotation, match)
 
@@ -128,11 +129,12 @@ class LoopCheck:
         if matches.flat[best] < SURE_MATCH:
             # Slid seats change every waveform, but a loudspeaker stays loudest at its own seat's microphones.
             every, calibrated = np.arange(len(self._paths)), np.sqrt(self._profiles.sum(-1, keepdims=True))
+            found, unit = sizes[..., None]
             product, power = (
                 np.fft.ifft2(on_card(a, speakers) * on_card(b, every).conj(), axes=(0, 1)).real
-                for a, b in ((sizes[..., None], calibrated), (np.ones((*sizes.shape, 1)), calibrated**2))
+                for a, b in ((found * unit, calibrated), (unit**2, calibrated**2))
             )
-            likeness = product / (np.linalg.norm(sizes) * np.sqrt(power.clip(1e-3 * power.max())))
+            likeness = product / (np.linalg.norm(found) * np.sqrt(power.clip(1e-3 * power.max())))
             best = likeness.argmax() if likeness.max() > likeness[0, 0, 0] + MORE_ALIKE else 0
         playback, capture = np.unravel_index(best, self._card)
         match = float(matches[playback, capture])

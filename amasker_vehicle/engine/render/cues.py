@@ -12,6 +12,7 @@ from ..timing import Timing
 NOTES_HZ = (1000.0, 800.0)
 TUNINGS = np.linspace(0.92, 1.08, 17)  # the checks of the loop listen above 1150 Hz
 NOTE_S, SWELL_S = 0.14, 0.025
+FIRST_WAIT_S = 0.15  # until a new engine knows the noise that a cue must be heard over
 
 # It also plays while the driver is to hear a warning, so it is no louder than it must be.
 OVER_NOISE = 5.0  # in its own band, which is about 10 dB over a tone's threshold
@@ -35,11 +36,14 @@ class Cues(Stage):
             for seat, speakers in enumerate(self._speakers)
         ]
         self._started, self._sounding = [0] * model.seats, False
+        self._waiting_blocks = model.timing.blocks(FIRST_WAIT_S)
         self._playing: dict[int, tuple[int, float]] = {}  # by seat: the next sample, and the amplitude
 
     def process(self) -> None:
         """Seats take turns, so that their cues do not add up at the driver."""
-        if (asked := self._state.lapses.cues.tolist()) != self._started:
+        if self._waiting_blocks:
+            self._waiting_blocks -= 1
+        elif (asked := self._state.lapses.cues.tolist()) != self._started:
             for seat in np.flatnonzero(np.greater(asked, self._started)).tolist():
                 self._playing.setdefault(seat, (0, self._amplitude(seat)))
             self._started = asked

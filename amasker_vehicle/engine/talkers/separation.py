@@ -12,6 +12,7 @@ from ...separation.separator import Separator
 from ..cabin_model import CabinModel
 from ..stage import Stage
 from ..state import Shed, State
+from ..timing import FADE_S
 
 
 class Separation(Stage):
@@ -23,6 +24,8 @@ class Separation(Stage):
         self._wants_masks = self._wants_speech = False
         self._departures, self._jobs = state.policy.departures.copy(), list[Job]()
         self._remember = bind(write, out.recent_speech_pa, out.speech_pa)
+        fade_blocks = model.timing.blocks(FADE_S)
+        self._fade_in = np.linspace(0, 1, fade_blocks * model.timing.block).reshape(fade_blocks, -1)
         self._bands = BandMeans.of(np.ones(FRAME), model.timing.rate_hz)
         self._take_estimate()
         self._rest()
@@ -39,6 +42,8 @@ class Separation(Stage):
             return
         frames = separator.frames
         out.speech_pa[:] = separator.process(self._state.aec.cleaned_pa, (), self._wants_speech)
+        if self._wants_speech and out.speech_blocks < len(self._fade_in):  # a relay may be open already
+            out.speech_pa *= self._fade_in[out.speech_blocks]
         self._remember()
         out.speech_blocks = (out.speech_blocks + 1) * self._wants_speech
         if separator.frames != frames:
