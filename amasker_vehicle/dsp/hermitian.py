@@ -68,10 +68,10 @@ def blend_outer(mean: np.ndarray, vector: np.ndarray, steps: np.ndarray) -> None
     for row in range(len(vector)):
         for column in range(row + 1):
             a, b, value = vector[row], vector[column], mean[entry(row, column)]
+            for k in range(len(steps)):  # one loop for both parts would not vectorise
+                value[0, k] += steps[k] * (a[0, k] * b[0, k] + a[1, k] * b[1, k] - value[0, k])
             for k in range(len(steps)):
-                real, imaginary = a[0, k] * b[0, k] + a[1, k] * b[1, k], a[1, k] * b[0, k] - a[0, k] * b[1, k]
-                value[0, k] += steps[k] * (real - value[0, k])
-                value[1, k] += steps[k] * (imaginary - value[1, k])
+                value[1, k] += steps[k] * (a[1, k] * b[0, k] - a[0, k] * b[1, k] - value[1, k])
 
 
 @kernel

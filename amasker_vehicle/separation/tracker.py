@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dsp import hermitian
+from ..dsp.samples import sounds
 from ..jit import kernel, scratch
 from .frames import BINS, SILENCE
 from .geometry import Geometry
@@ -133,6 +134,7 @@ def learn(tracker: Tracker, masks: np.ndarray, frame: int) -> None:
             evidence[k] = min(evidence[k] + weight, memory)
             steps[k] = weight / evidence[k]
             recent[k] += np.float32(RECENT_STEP) * (share * power[k] + SILENCE - recent[k])
-        hermitian.blend_outer(tracker.covariances[source], tracker.direction, steps)
+        if sounds(steps):
+            hermitian.blend_outer(tracker.covariances[source], tracker.direction, steps)
     renewed = frame % len(tracker.factors)
     hermitian.cholesky(tracker.covariances[renewed], 0.0, LOADING, tracker.factors[renewed])
