@@ -1,0 +1,1 @@
+"""How annoying each masking sound is."""
