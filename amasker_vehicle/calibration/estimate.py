@@ -16,10 +16,11 @@ from scipy import fft
 from ..hearing import propagation
 from ..hearing.bands import CENTRES_HZ, band_gains
 from ..hearing.propagation import SOUND_SPEED_M_PER_S
+from ..layout.geometry import aim_of
 from ..layout.model import Layout
 from .measure import LEAD_S
 from .partition import transmissions
-from .points import distances_m, ear_positions_m
+from .points import CLOSEST_M, distances_m, ear_positions_m
 from .record import Record
 
 _OCTAVES_HZ = [250, 1000, 4000, 8000]
@@ -69,10 +70,8 @@ def expected_gains(layout: Layout, record: Record) -> tuple[np.ndarray, np.ndarr
     strengths = (_smoothed((excess / to_microphones).mean(1))[:, None] * to_seats)[:, :, None]
 
     ears_m = ear_positions_m(layout)
-    towards = np.array([part.position - ears_m for part in layout.loudspeakers])
     outwards = propagation.ears(layout).directions.reshape(ears_m.shape)
-    shadows = _pattern(_cosines(towards, outwards), _EAR_REAR_DB, _HEAD_SHAPE)
-    direct = strengths * _direct(layout, ears_m) * shadows
+    direct = strengths * _direct(layout, ears_m, outwards)
     at_ears = field * _all_round(_EAR_REAR_DB, _HEAD_SHAPE) * _beside_a_panel(_EAR_TO_ROOF_M)
     return direct, strengths * at_ears * _fading(layout, ears_m), float(np.median(decays_s))
 
@@ -86,13 +85,22 @@ def _corrections(layout: Layout, record: Record, expected: np.ndarray) -> np.nda
     return ratios
 
 
-def _direct(layout: Layout, places_m: np.ndarray) -> np.ndarray:
-    """(loudspeaker, ..., band) at (..., 3) places, for loudspeakers that face their seats' heads."""
-    cones = propagation.loudspeakers(layout)
-    cosines = [
-        _cosines(places_m - at_m, aim) for at_m, aim in zip(cones.positions_m, cones.directions, strict=True)
-    ]
-    return _pattern(np.array(cosines), _CONE_REAR_DB) / distances_m(layout, places_m)[..., None] ** 2
+def _direct(layout: Layout, places_m: np.ndarray, outwards: np.ndarray | None = None) -> np.ndarray:
+    """(loudspeaker, ..., band) at (..., 3) places, which are ears if they face `outwards`.
+
+    Above its crossover, the sound is the tweeter's.
+    """
+    gains = np.zeros((len(layout.loudspeakers), *places_m.shape[:-1], len(CENTRES_HZ)))
+    for part, of_part in zip(layout.loudspeakers, gains, strict=True):
+        above_hz = 0.0
+        for driver in part.drivers:
+            rays_m, bands = places_m - driver.position, above_hz <= CENTRES_HZ
+            pattern = _pattern(_cosines(rays_m, np.array(aim_of(layout, part, driver))), _CONE_REAR_DB[bands])
+            if outwards is not None:
+                pattern *= _pattern(_cosines(-rays_m, outwards), _EAR_REAR_DB[bands], _HEAD_SHAPE)
+            of_part[..., bands] = pattern / (rays_m**2).sum(-1, keepdims=True).clip(CLOSEST_M**2)
+            above_hz = driver.high_hz or 0.0
+    return gains
 
 
 def _fading(layout: Layout, places_m: np.ndarray) -> np.ndarray:

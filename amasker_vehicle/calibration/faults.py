@@ -60,7 +60,7 @@ def check_alive(layout: Layout, receivers: list[Receiver], probes: list[Response
     if (loud := ~dead & (noises >= 10 * np.median(noises)) & (relative_db > _LOUDER_THAN_OTHERS_DB)).any():
         raise OperationError(
             f"{relative_db[loud].max():.0f} dB more gain than on the other inputs, which means clipping in "
-            f"use, on {names(receivers, loud)}; give every input the same gain"
+            f"use, on {names(receivers, loud)}; give every input the same gain, or state its gain_db"
         )
     check_clear(probes, background)
     # Most loudspeakers may be behind a partition, so a receiver is also judged by the one nearest to it.

@@ -32,13 +32,35 @@ class _Part(BaseModel):
     position: Position
 
 
+class _Microphone(_Part):
+    gain_db: float = 0.0
+
+
+class _Tweeter(BaseModel):
+    channel: int | None
+    position: Position | None
+    aim: Position | None
+    crossover_hz: float
+
+
+class _Loudspeaker(_Part):
+    aim: Position | None = None  # only estimated ears depend on it
+    tweeter: _Tweeter | None = None
+
+    @property
+    def treble(self) -> _Part:
+        """Where its highest band comes from."""
+        channel, position = (self.tweeter.channel, self.tweeter.position) if self.tweeter else (None, None)
+        return _Part(channel=self.channel if channel is None else channel, position=position or self.position)
+
+
 class Hardware(BaseModel):
     """Zones, names, switches, levels and the vehicle are left out: the acoustics do not depend on them."""
 
     audio: _Card
     seats: list[_Seat]
-    microphones: list[_Part]
-    loudspeakers: list[_Part]
+    microphones: list[_Microphone]
+    loudspeakers: list[_Loudspeaker]
 
     @classmethod
     def of(cls, layout: Layout) -> Self:
@@ -61,11 +83,20 @@ class Hardware(BaseModel):
                     yield from _moved(f"the head of seat {name}", old.head, new.head)
             else:
                 for old, new in zip(olds, news, strict=True):
-                    name = f"the {table.removesuffix('s')} on channel {new.channel}"
-                    if old.channel != new.channel:
-                        yield f"{name} was on channel {quote(old.channel)}"
-                    else:
-                        yield from _moved(name, old.position, new.position)
+                    yield from _part_changes(table.removesuffix("s"), old, new)
+
+
+def _part_changes(kind: str, old: _Part, new: _Part) -> Iterator[str]:
+    name = f"the {kind} on channel {new.channel}"
+    if old.channel != new.channel:
+        yield f"{name} was on channel {quote(old.channel)}"
+        return
+    yield from _moved(name, old.position, new.position)
+    match old, new:
+        case _Microphone(gain_db=old_db), _Microphone(gain_db=new_db) if old_db != new_db:
+            yield f"{name} had gain_db = {old_db:g} and now has {new_db:g}"
+        case _Loudspeaker() as before, _Loudspeaker() as now if before.tweeter or now.tweeter:
+            yield from _part_changes("tweeter", before.treble, now.treble)
 
 
 def _moved(name: str, old: Position, new: Position) -> Iterator[str]:

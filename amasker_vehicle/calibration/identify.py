@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..audio.device import Device, StreamRestarted
+from ..layout import ports
 from ..layout.model import Layout
 from . import points, sweeps
 from .player import InputEnded, Player
@@ -33,7 +34,7 @@ class Meters:
     """A peak meter for each capture channel, which also remembers where a tap was last loudest."""
 
     def __init__(self, layout: Layout) -> None:
-        seats = {microphone.channel: " and ".join(microphone.seats) for microphone in layout.microphones}
+        seats = {part.channel: part.name or " and ".join(part.seats) for part in layout.microphones}
         self._labels = [seats.get(channel, "spare") for channel in range(layout.audio.capture_channels)]
         self._quiet_db = np.full(len(self._labels), np.inf)
         self._tapped: int | None = None
@@ -65,6 +66,7 @@ def play_bursts(
     """Plays a quiet noise on each playback channel in turn, and says which microphone it reached first."""
     receivers = points.receivers(layout, {})
     names = {part.channel: points.loudspeaker_name(layout, i) for i, part in enumerate(layout.loudspeakers)}
+    names |= {each: f"playback channel {each} (a tweeter, alone)" for each in ports.tweeters(layout)}
 
     def play(player: Player) -> None:
         session = Session(player, layout, receivers, full_scale_db_spl)

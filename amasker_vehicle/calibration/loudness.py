@@ -38,7 +38,8 @@ class Loudness:
         background: np.ndarray,
         full_scale_db_spl: float | None,
     ) -> None:
-        self.background_dbfs = float(np.median(dbfs_a(background, layout.audio.rate)))
+        self._input_gains = np.array([[receiver.gain] for receiver in receivers])
+        self.background_dbfs = float(np.median(dbfs_a(background / self._input_gains, layout.audio.rate)))
         floor_dbfs = max(self.background_dbfs, _LOWEST_BACKGROUND_DBFS)
         if full_scale_db_spl is None:
             self._full_scale_db_spl = max(_DEAFEST_FULL_SCALE_DB_SPL, _NOISIEST_BACKGROUND_DBA - floor_dbfs)
@@ -68,4 +69,4 @@ class Loudness:
         allowed_rms = 10 ** ((ear_dba - self._full_scale_db_spl) / 20)
         by_ear = allowed_rms * np.sqrt(2 / at_ear)
         ceiling = HIGHEST_AMPLITUDE if response.through_air else BLIND_AMPLITUDE
-        return float(min(by_ear, _LOUDEST_CAPTURE / np.sqrt(gains.max()), ceiling))
+        return float(min(by_ear, _LOUDEST_CAPTURE / (np.sqrt(gains) * self._input_gains).max(), ceiling))

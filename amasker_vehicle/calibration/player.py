@@ -12,7 +12,7 @@ from ..audio.realtime import enter_realtime
 from ..errors import OperationError
 from ..layout.model import Audio
 
-_Request = tuple[int, np.ndarray, "Future[np.ndarray]"]
+_Request = tuple[list[int], np.ndarray, "Future[np.ndarray]"]
 
 
 class InputEnded(OperationError):
@@ -44,9 +44,9 @@ class Player:
             self._feeder.join()
 
     def listen(self, seconds: float) -> np.ndarray:
-        return self.play(0, np.zeros(0), seconds)
+        return self.play([], np.zeros(0), seconds)
 
-    def play(self, channel: int, sound: np.ndarray, then_listen_s: float) -> np.ndarray:
+    def play(self, channels: list[int], sound: np.ndarray, then_listen_s: float) -> np.ndarray:
         """Every capture channel as (channel, frame), from the period in whose answer the sound begins.
 
         Raises StreamRestarted if the stream has broken since the last call.
@@ -56,13 +56,13 @@ class Player:
         padded = np.pad(sound, (0, periods * period - len(sound))).reshape(periods, period)
         if self._device.live:
             answer: Future[np.ndarray] = Future()
-            self._requests.put((channel, padded, answer))
+            self._requests.put((channels, padded, answer))
             captured = answer.result()
         else:
-            captured = self._exchange(channel, padded)
+            captured = self._exchange(channels, padded)
         return captured.reshape(-1, self._audio.capture_channels).T
 
-    def _exchange(self, channel: int, periods: np.ndarray) -> np.ndarray:
+    def _exchange(self, channels: list[int], periods: np.ndarray) -> np.ndarray:
         captured = np.empty((*periods.shape, self._audio.capture_channels), np.float32)
         for sound, heard in zip(periods, captured, strict=True):
             if self._stopping.is_set():
@@ -72,7 +72,7 @@ class Player:
                 raise InputEnded("the audio input ended before the measurement was complete")
             heard[:] = capture
             playback = np.zeros((len(sound), self._audio.playback_channels), np.float32)
-            playback[:, channel] = sound
+            playback[:, channels] = sound[:, None]
             self._device.write(playback)
         return captured
 
@@ -81,7 +81,9 @@ class Player:
         silence = np.zeros((1, self._audio.period_frames))
         failure: Exception | None = None  # kept for the next caller
         while not self._stopping.is_set():
-            channel, periods, answer = (0, silence, None) if self._requests.empty() else self._requests.get()
+            channels, periods, answer = (
+                ([], silence, None) if self._requests.empty() else self._requests.get()
+            )
             if answer and failure:
                 answer.set_exception(failure)
                 failure = None
@@ -89,7 +91,7 @@ class Player:
                 self._stopping.wait(0.01)
             else:
                 try:
-                    captured = self._exchange(channel, periods)
+                    captured = self._exchange(channels, periods)
                 except Exception as error:
                     if answer:
                         answer.set_exception(error)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..hearing import propagation
-from ..layout.model import Layout
+from ..layout.model import Layout, Transducer
 from ..layout.names import quote, resolve
 
 CLOSEST_M = 0.05
@@ -26,6 +26,7 @@ class Receiver:
     name: str
     microphone: int | None = None
     ear: Ear | None = None
+    gain: float = 1.0  # what it hears is divided by this, so that one full scale serves all
 
 
 def parse_ears(words: Sequence[str], layout: Layout) -> dict[Ear, int]:
@@ -64,7 +65,7 @@ def _is_channel_or_blank(number: str) -> bool:
 def receivers(layout: Layout, ears: EarChannels) -> list[Receiver]:
     """A microphone whose channel is borrowed for an ear is left out."""
     cabin = [
-        Receiver(part.channel, np.array(part.position), microphone_name(layout, index), microphone=index)
+        Receiver(part.channel, np.array(part.position), microphone_name(layout, index), index, gain=part.gain)
         for index, part in enumerate(layout.microphones)
         if part.channel not in ears.values()
     ]
@@ -81,8 +82,11 @@ def ear_positions_m(layout: Layout) -> np.ndarray:
 
 
 def distances_m(layout: Layout, places_m: np.ndarray) -> np.ndarray:
-    """(loudspeaker, ...) for (..., 3) places."""
-    distances = [np.linalg.norm(places_m - part.position, axis=-1) for part in layout.loudspeakers]
+    """(loudspeaker, ...) for (..., 3) places, from the nearer of a woofer and its tweeter."""
+    distances = [
+        np.min([np.linalg.norm(places_m - driver.position, axis=-1) for driver in part.drivers], 0)
+        for part in layout.loudspeakers
+    ]
     return np.array(distances).clip(CLOSEST_M)
 
 
@@ -96,9 +100,13 @@ def ear_name(layout: Layout, ear: Ear) -> str:
 
 def microphone_name(layout: Layout, index: int) -> str:
     part = layout.microphones[index]
-    return f"capture channel {part.channel} (microphone of {' and '.join(part.seats)})"
+    return f"capture channel {part.channel} ({_called('microphone', part)})"
 
 
 def loudspeaker_name(layout: Layout, index: int) -> str:
     part = layout.loudspeakers[index]
-    return f"playback channel {part.channel} (loudspeaker of {' and '.join(part.seats)})"
+    return f"playback channel {' and '.join(map(str, part.channels))} ({_called('loudspeaker', part)})"
+
+
+def _called(kind: str, part: Transducer) -> str:
+    return part.name or f"{kind} of {' and '.join(part.seats)}"

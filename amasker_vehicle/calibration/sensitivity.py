@@ -49,7 +49,7 @@ def play_for_meter(
                 f"the cabin is too noisy: the meter's noise was only {margin_db:.0f} dB over the background "
                 f"and {_METER_OVER_BACKGROUND_DB} dB is needed; {faults.QUIETEN}"
             )
-        return level_dbfs
+        return level_dbfs - layout.microphones[microphone].gain_db
 
     return unbroken(device, layout, play)
 
@@ -75,7 +75,8 @@ def hear_calibrator(device: Device, layout: Layout) -> tuple[int, float]:
             "no capture channel has a steady tone of 250 Hz or 1 kHz; fit the calibrator over a microphone "
             "and switch it on first"
         )
-    return channel, float(10 * np.log10(tones[channel]))
+    gain_db = sum(part.gain_db for part in layout.microphones if part.channel == channel)
+    return channel, float(10 * np.log10(tones[channel])) - gain_db
 
 
 def full_scale_from(level_db_spl: float, captured_dbfs: float) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..audio.device import Device, StreamRestarted
 from ..errors import OperationError
+from ..layout import ports
 from ..layout.model import Layout
 from . import faults, sweeps
 from .loudness import PROBE_DBA, Loudness
@@ -55,11 +56,14 @@ class Session:
         self.loudness = Loudness(layout, receivers, self.background, full_scale_db_spl)
 
     def record(self, channel: int, sound: np.ndarray) -> np.ndarray:
-        return self._of_receivers(self._player.play(channel, sound, self._listen_s))
+        """As captured. A woofer's channel brings its tweeter's with it."""
+        tweeters = [tweeter for tweeter, woofer in ports.tweeters(self.layout).items() if woofer == channel]
+        return self._of_receivers(self._player.play([channel, *tweeters], sound, self._listen_s))
 
     def sweep(self, channel: int, sweep: sweeps.Sweep) -> Response:
         recording = self.record(channel, sweep.samples)
-        return Response(recording, sweep.deconvolve(recording), self.layout.audio.rate)
+        gains = np.array([[receiver.gain] for receiver in self.receivers], np.float32)
+        return Response(recording, sweep.deconvolve(recording / gains), self.layout.audio.rate)
 
     def chirp(self, channel: int, amplitude: float) -> Response:
         response = self.sweep(channel, sweeps.probe(self.layout.audio.rate, amplitude))

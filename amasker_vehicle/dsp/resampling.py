@@ -18,9 +18,9 @@ def low_pass(decimation: int) -> np.ndarray:
     return minimum_phase(np.abs(np.fft.rfft(linear / linear.sum(), 8192)) + 1e-5)[:taps]
 
 
-def decimator(decimation: int, channels: int, gain: float = 1.0) -> Fir:
-    phases = _phases(np.r_[np.zeros(decimation - 1), gain * low_pass(decimation)], decimation)[::-1]
-    return Fir.of(np.tile(phases, (channels, 1, 1)), channels * decimation)
+def decimator(decimation: int, channels: int, gain: float | np.ndarray = 1.0) -> Fir:
+    phases = _phases(np.r_[np.zeros(decimation - 1), low_pass(decimation)], decimation)[::-1]
+    return Fir.of(np.multiply.outer(np.broadcast_to(gain, channels), phases), channels * decimation)
 
 
 def interpolator(decimation: int, channels: int) -> Fir:

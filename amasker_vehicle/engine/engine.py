@@ -100,6 +100,7 @@ class Engine:
         self._uplink_channels = {
             name: list(p.channels) for name, p in ports.uplinks(layout).items() if not p.pcm
         }
+        self._tweeters = ports.tweeters(layout).items()
         self._card_shape = layout.audio.period_frames, layout.audio.capture_channels
         self._jobs: list[Job] = []
         self._block, self._revision = 0, state.policy.revision
@@ -132,6 +133,8 @@ class Engine:
             process()
 
         playback = self._answer.copy()
+        for tweeter, woofer in self._tweeters:
+            playback[:, tweeter] = playback[:, woofer]
         for name in self._uplink_channels:
             playback[:, self._uplink_channels[name]] = state.uplinks.periods.get(name, 0)
         return playback

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..layout.geometry import aim_of
 from ..layout.model import Layout
 from .bands import CENTRES_HZ
 
@@ -49,10 +50,9 @@ def microphones(layout: Layout) -> Aimed:
 
 
 def loudspeakers(layout: Layout) -> Aimed:
-    """Each is taken to face the heads that it serves."""
+    """A woofer stands for its tweeter too."""
     positions = np.array([part.position for part in layout.loudspeakers])
-    served = np.array([[name in part.seats for name in layout.seat_names] for part in layout.loudspeakers])
-    aims = served @ _heads(layout) / served.sum(1, keepdims=True) - positions
+    aims = np.array([aim_of(layout, part, part.drivers[0]) for part in layout.loudspeakers])
     return Aimed(positions, aims / np.linalg.norm(aims, axis=1, keepdims=True).clip(1e-6))
 
 

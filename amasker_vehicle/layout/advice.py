@@ -18,6 +18,7 @@ UNEVEN_HEADS_M = 0.5
 # Ordinary speech needs a masker of 65 to 70 dBA in the next row.
 LOW_CAP_DBA = 70
 LONG_PERIOD_MS = 5
+SPEECH_BAND_HZ = 400, 5000  # nine tenths of the SII
 
 
 def warnings(layout: Layout) -> list[str]:
@@ -26,6 +27,7 @@ def warnings(layout: Layout) -> list[str]:
         *_reach(layout),
         *_assignment("microphone", layout.microphones, layout.seats),
         *_assignment("loudspeaker", layout.loudspeakers, layout.seats),
+        *_bands(layout),
         *_spacing(layout),
         *_axes(layout.seats),
         *_settings(layout),
@@ -75,6 +77,17 @@ def _assignment(kind: str, parts: Sequence[Transducer], seats: Sequence[Seat]) -
             yield (
                 f"{one.name} and {other.name} are in different zones but share every {kind}, so privacy "
                 f"between them will be poor. Give each a {kind} of its own."
+            )
+
+
+def _bands(layout: Layout) -> Iterator[str]:
+    low_hz, high_hz = SPEECH_BAND_HZ
+    for part in layout.loudspeakers:
+        if part.band_hz and (part.band_hz[0] > low_hz or part.band_hz[1] < high_hz):
+            yield (
+                f"The loudspeaker on channel {part.channel} does not play all of {low_hz} to {high_hz} Hz, "
+                "so it cannot hide speech by itself. Write a woofer and its tweeter as one loudspeaker, "
+                "with a [loudspeakers.tweeter] table."
             )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from . import ports
 from .media import Port
-from .model import SII_LIMITS, Layout, Seat, Transducer
+from .model import SII_LIMITS, Layout, Loudspeaker, Microphone, Seat, Transducer
 
 
 def explain(layout: Layout) -> str:
@@ -32,7 +32,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _channels(channels: Sequence[int]) -> str:
+def _channels(channels: Sequence[int | str]) -> str:
     return f"channel{'' if len(channels) == 1 else 's'} {in_words(channels)}"
 
 
@@ -50,7 +50,16 @@ def _wiring(seat: Seat, parts: Sequence[Transducer]) -> str:
     own = [part for part in parts if seat.name in part.seats]
     sharers = dict.fromkeys(name for part in own for name in part.seats if name != seat.name)
     shared = f", sharing with {in_words(sharers)}" if sharers else ""
-    return _channels([part.channel for part in own]) + shared
+    return _channels([_described(part) for part in own]) + shared
+
+
+def _described(part: Transducer) -> str:
+    notes = [part.name] if part.name else []
+    if isinstance(part, Microphone) and part.gain_db:
+        notes.append(f"{part.gain_db:+g} dB")
+    if isinstance(part, Loudspeaker) and part.tweeter:
+        notes.append(f"with a tweeter on {part.channels[-1]}")
+    return f"{part.channel} ({', '.join(notes)})" if notes else str(part.channel)
 
 
 def _card(layout: Layout) -> Iterator[str]:

@@ -44,7 +44,9 @@ def _check_ports(
 ) -> None:
     """A channel has one use: a far end that was also music would play to the whole cabin."""
     count = getattr(audio, f"{side}_channels")
-    users: dict[tuple[str | None, int], str] = {(None, part.channel): kind for part in parts}
+    users: dict[tuple[str | None, int], str] = {
+        (None, channel): kind for part in parts for channel in part.channels
+    }
     for key, port in ports.items():
         if port.pcm == getattr(audio, side):
             raise ValueError(

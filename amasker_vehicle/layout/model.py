@@ -10,7 +10,7 @@ from .branding import Branding
 from .buttons import resolved_buttons
 from .media import MOST_INPUTS, Assistant, Call, MediaInput, input_ports, uplink_ports
 from .names import find, resolve
-from .parts import Seat, Transducer
+from .parts import Loudspeaker, Microphone, Seat, Transducer
 from .presets import MOST_PRESETS, Preset, check_presets
 from .separation import Separation
 from .table import Table, as_value_error
@@ -41,8 +41,8 @@ class Layout(Table):
     limits: Limits = Limits()
     separation: Separation = Separation()
     seats: tuple[Seat, ...]
-    microphones: tuple[Transducer, ...]
-    loudspeakers: tuple[Transducer, ...]
+    microphones: tuple[Microphone, ...]
+    loudspeakers: tuple[Loudspeaker, ...]
     media: tuple[MediaInput, ...] = Field(default=(), max_length=MOST_INPUTS)
     call: Call | None = None
     assistant: Assistant | None = None

@@ -1,12 +1,16 @@
 """The [[seats]], [[microphones]] and [[loudspeakers]] tables of a layout."""
 
-from typing import Any, Literal
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from .names import fold
 from .table import Table
-from .values import DisplayName, Name, Position, RelayDb, Whole
+from .values import Band, Decibels, Direction, DisplayName, Hertz, Name, Position, RelayDb, Whole
+
+FURTHEST_TWEETER_M = 0.8  # from low in a door to the foot of its mirror
 
 Facing = Literal["front", "rear", "left", "right"]
 _AHEAD: dict[Facing, Position] = {
@@ -42,6 +46,7 @@ class Seat(Table):
 
 
 class Transducer(Table):
+    name: Name | None = None
     channel: Whole = Field(ge=0)
     seat: str | tuple[str, ...]
     position: Position
@@ -50,6 +55,10 @@ class Transducer(Table):
     def seats(self) -> tuple[str, ...]:
         return (self.seat,) if isinstance(self.seat, str) else self.seat
 
+    @property
+    def channels(self) -> tuple[int, ...]:
+        return (self.channel,)
+
     @field_validator("seat", mode="before")
     @classmethod
     def _check_seat(cls, seat: Any) -> Any:
@@ -57,3 +66,73 @@ class Transducer(Table):
         if not names or not all(isinstance(name, str) for name in names):
             raise ValueError("must be a seat's name in quotes, or a list of the seats that share it")
         return seat
+
+
+class Microphone(Transducer):
+    gain_db: Decibels = Field(default=0.0, ge=-20, le=20)  # over that of an input with the card's full scale
+
+    @property
+    def gain(self) -> float:
+        return 10 ** (self.gain_db / 20)
+
+
+class Tweeter(Table):
+    """What it leaves out is its woofer's."""
+
+    channel: Whole | None = Field(default=None, ge=0)
+    position: Position | None = None
+    aim: Direction | None = None
+    crossover_hz: Hertz = Field(default=3000.0, ge=500, le=6000)
+
+
+@dataclass(frozen=True)
+class Driver:
+    """One cone or dome. An edge of its band is None where the layout does not give it."""
+
+    channel: int
+    position: Position
+    aim: Position | None
+    low_hz: float | None
+    high_hz: float | None
+
+
+class Loudspeaker(Transducer):
+    """With its tweeter it is one source: both get the same feed, and their paths are measured together."""
+
+    aim: Direction | None = None  # it faces its seats' heads by default
+    band_hz: Band | None = None
+    tweeter: Tweeter | None = None
+
+    @property
+    def drivers(self) -> tuple[Driver, ...]:
+        low_hz, high_hz = self.band_hz or (None, None)
+        if not (tweeter := self.tweeter):
+            return (Driver(self.channel, self.position, self.aim, low_hz, high_hz),)
+        channel = self.channel if tweeter.channel is None else tweeter.channel
+        position, aim = tweeter.position or self.position, tweeter.aim or self.aim
+        return (
+            Driver(self.channel, self.position, self.aim, low_hz, tweeter.crossover_hz),
+            Driver(channel, position, aim, tweeter.crossover_hz, high_hz),
+        )
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(driver.channel for driver in self.drivers))
+
+    @model_validator(mode="after")
+    def _check_tweeter(self) -> Self:
+        if (gap_m := math.dist(self.position, self.drivers[-1].position)) > FURTHEST_TWEETER_M:
+            raise ValueError(
+                f"the tweeter is {gap_m:.2f} m from its woofer, and may be {FURTHEST_TWEETER_M} m at most; "
+                "its position is in the car's axes, like any other"
+            )
+        if (
+            self.tweeter
+            and self.band_hz
+            and not self.band_hz[0] < self.tweeter.crossover_hz < self.band_hz[1]
+        ):
+            raise ValueError(
+                f"tweeter.crossover_hz is {self.tweeter.crossover_hz:g}, and must lie inside band_hz, "
+                "which is the band of the woofer and the tweeter together"
+            )
+        return self

@@ -39,6 +39,11 @@ def input_width(layout: Layout) -> int:
     return layout.audio.capture_channels + sum(len(p.channels) for p in inputs(layout).values() if p.pcm)
 
 
+def tweeters(layout: Layout) -> dict[int, int]:
+    """The playback channels that carry a copy of another's feed, and that other: their woofer's."""
+    return {channel: part.channel for part in layout.loudspeakers for channel in part.channels[1:]}
+
+
 def pans(layout: Layout, media: MediaInput) -> dict[int, int]:
     """By playback channel, for the loudspeakers that play this input: 1 is left, -1 right and 0 both."""
     chosen = [part for part in layout.loudspeakers if part.channel in _channels(layout, media)]

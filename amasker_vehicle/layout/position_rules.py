@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from .parts import Seat, Transducer
+from .parts import Loudspeaker, Seat, Transducer
 from .values import Position
 
 LONGEST_CABIN_M = 8.0
@@ -13,11 +13,14 @@ INSIDE_HEAD_M = 0.05
 
 
 def check_positions(
-    seats: Sequence[Seat], microphones: Sequence[Transducer], loudspeakers: Sequence[Transducer]
+    seats: Sequence[Seat], microphones: Sequence[Transducer], loudspeakers: Sequence[Loudspeaker]
 ) -> None:
     heads = {f"the head of {seat.name!r}": seat.head for seat in seats}
     parts = {f"the microphone on channel {part.channel}": part.position for part in microphones}
     parts |= {f"the loudspeaker on channel {part.channel}": part.position for part in loudspeakers}
+    parts |= {
+        f"the tweeter on channel {d.channel}": d.position for part in loudspeakers for d in part.drivers[1:]
+    }
     _check_unit(heads | parts)
     for one, other in combinations(heads, 2):
         if (gap_m := math.dist(heads[one], heads[other])) < CLOSEST_HEADS_M:

@@ -1,7 +1,7 @@
 """What the seats and the wiring must satisfy together. Each check raises ValueError."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 
 from .names import fold
 from .parts import Seat, Transducer
@@ -35,19 +35,24 @@ def check_wiring(
     kind: str, parts: Sequence[Transducer], seats: Sequence[Seat], side: str, count: int
 ) -> None:
     users: dict[int, str] = {}
-    for part in parts:
-        user = " and ".join(part.seats)
-        if part.channel >= count:
+    for part, channel in [(each, channel) for each in parts for channel in each.channels]:
+        user = part.name or " and ".join(part.seats)
+        user = user if channel == part.channel else f"the tweeter of {user}"
+        if channel >= count:
             raise ValueError(
-                f"{kind}s: channel {part.channel} ({user}) is out of range; audio.{side}_channels is "
+                f"{kind}s: channel {channel} ({user}) is out of range; audio.{side}_channels is "
                 f"{count}, so channels run from 0 to {count - 1}"
             )
-        if part.channel in users:
+        if channel in users:
             raise ValueError(
-                f"{kind}s: channel {part.channel} is used twice, for {users[part.channel]} and for {user}; "
+                f"{kind}s: channel {channel} is used twice, for {users[channel]} and for {user}; "
                 f'if seats share one {kind}, write it once with seat = ["one", "other"]'
             )
-        users[part.channel] = user
+        users[channel] = user
+    for one, other in combinations((part.name for part in parts if part.name), 2):
+        if fold(one) == fold(other):
+            hint = ", or write a tweeter as [loudspeakers.tweeter] under its woofer" * (kind == "loudspeaker")
+            raise ValueError(f"{kind}s: two are named {one!r}; give each its own name{hint}")
     for seat in (seat.name for seat in seats):
         if not any(seat in part.seats for part in parts):
             raise ValueError(

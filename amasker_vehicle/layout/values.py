@@ -25,9 +25,41 @@ def _three_numbers(value: Any) -> Any:
     return value
 
 
+def _three_components(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise ValueError("must be a direction as [forward, left, up], such as [0, -1, 0] for to the right")
+    return value
+
+
+def _pointing(direction: tuple[float, float, float]) -> tuple[float, float, float]:
+    if max(map(abs, direction)) < 1e-3:
+        raise ValueError("points nowhere; give a direction such as [0, -1, 0], or leave it out")
+    return direction
+
+
+def _two_edges(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError("must be the lowest and the highest frequency in hertz, such as [80, 20000]")
+    return value
+
+
+def _rising(band_hz: tuple[float, float]) -> tuple[float, float]:
+    if band_hz[0] > 6000 or band_hz[1] < max(200, 2 * band_hz[0]):
+        raise ValueError(
+            "must span at least an octave and reach into 200 to 6000 Hz, where speech is; "
+            "give hertz with the lower edge first, such as [80, 20000]"
+        )
+    return band_hz
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Metres = Annotated[float, Field(ge=-1e6, le=1e6), BeforeValidator(_not_a_switch)]
 Position = Annotated[tuple[Metres, Metres, Metres], BeforeValidator(_three_numbers)]  # forward, left, up
+Direction = Annotated[
+    tuple[Metres, Metres, Metres], BeforeValidator(_three_components), AfterValidator(_pointing)
+]
+Hertz = Annotated[float, Field(ge=10, le=100_000), BeforeValidator(_not_a_switch)]
+Band = Annotated[tuple[Hertz, Hertz], BeforeValidator(_two_edges), AfterValidator(_rising)]
 Decibels = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 RelayDb = Annotated[float, Field(ge=-12, le=6, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Name = Annotated[str, AfterValidator(as_value_error()(clean_name))]

@@ -3,24 +3,22 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from ..calibration.model import Calibration
 from ..hearing.levels import pascals
 from ..layout.model import Layout
+from ..layout.ports import HEADREST_M
 from .bodies import scattered, scatterer
+from .cones import Cone, cones_of
 from .interior import USUAL_INTERIOR, Interior
 from .pose import AHEAD, Head, Pose
 from .room import Point, Room
 
 FULL_SCALE_DB_SPL = 112.0  # of the simulated microphones, unless the layout gives its own
 
-_CONE_REAR_DB = -np.array([3, 5, 8, 11, 15, 20, 24.0])
-_HEADREST_REACH_M = 0.35
-# The low cut in Hz, and the level 1 m ahead in dB SPL for playback whose RMS is 1.0.
-_HEADREST = (160.0, 90.0)
-_DOOR = (70.0, 100.0)
 _VOICE_LOW_CUT_HZ = 70.0
 # The room that a passenger takes round their head: ahead, behind, to either side, above and below.
 _LEGS_M, _BACK_M, _SHOULDER_M, _ABOVE_M, _BELOW_M = 0.95, 0.45, 0.33, 0.22, 0.85
@@ -43,13 +41,6 @@ class Received:
         """(..., seat, ear, sample)"""
         ears = self.everywhere[..., self.microphone_count :, :]
         return ears.reshape(*ears.shape[:-2], -1, 2, ears.shape[-1])
-
-
-@dataclass(frozen=True)
-class _Cone:
-    point: Point
-    low_cut_hz: float
-    full_scale_pa: float
 
 
 @dataclass(frozen=True)
@@ -89,7 +80,7 @@ class Cabin:
     def slid(self, seat: str, forward_m: float) -> "Cabin":
         """This cabin with one seat moved. Its head and headrest go with it; the microphones stay."""
         index = self.layout.seat_names.index(seat)
-        on_headrest = np.linalg.norm(self.loudspeakers_m - self.heads_m[index], axis=1) < _HEADREST_REACH_M
+        on_headrest = np.linalg.norm(self.loudspeakers_m - self.heads_m[index], axis=1) < HEADREST_M
         on_headrest &= [seat in loudspeaker.seats for loudspeaker in self.layout.loudspeakers]
         cabin = self._copy()
         cabin.heads_m[index, 0] += forward_m
@@ -180,36 +171,34 @@ class Cabin:
 
     def _loudspeaker_path(self, index: int, rate_hz: int) -> np.ndarray:
         """With everybody upright."""
-        cone = self._cone(index)
-        paths = self._paths(cone.point, self.receivers(AHEAD), cone.low_cut_hz, rate_hz)
-        return paths * self.receiver_gains * cone.full_scale_pa
+        channels = self.layout.loudspeakers[index].channels
+        return np.sum([self._channel_path(index, channel, rate_hz) for channel in channels], 0)
 
-    def _cone(self, index: int) -> _Cone:
-        # Its kind and its aim come from the layout, so sliding a seat changes neither.
-        fitted = self.layout.loudspeakers[index]
-        to_heads_m = np.array([s.head for s in self.layout.seats if s.name in fitted.seats]) - fitted.position
-        aim_m = to_heads_m.mean(0)
-        low_cut_hz, db_spl = (
-            _HEADREST if np.linalg.norm(to_heads_m, axis=1).min() < _HEADREST_REACH_M else _DOOR
-        )
-        point = Point(self.loudspeakers_m[index], aim_m if aim_m.any() else np.eye(3)[0], _CONE_REAR_DB)
-        return _Cone(point, low_cut_hz, pascals(db_spl + self._loudspeaker_db[index]))
+    def _channel_path(self, index: int, channel: int, rate_hz: int) -> np.ndarray:
+        cones = [cone for cone in self._cones(index) if cone.channel == channel]
+        return self._cone_paths(cones, self.receivers(AHEAD), rate_hz) * self.receiver_gains
+
+    def _cones(self, index: int) -> list[Cone]:
+        return cones_of(self.layout, index, self.loudspeakers_m[index], self._loudspeaker_db[index])
+
+    def _cone_paths(self, cones: list[Cone], receivers: list[Point], rate_hz: int) -> np.ndarray:
+        each_path = [c.played(self._paths(c.point, receivers, c.low_cut_hz, rate_hz), rate_hz) for c in cones]
+        return np.sum(each_path, 0)
 
     def _passenger(self, seat: str, pose: Pose, rate_hz: int) -> _Passenger:
         """A seat's upright and latest poses are kept, so that one person's move costs only their share."""
         key = seat, pose == AHEAD, rate_hz
         if key not in self._passengers or self._passengers[key][0] != pose:
-            head, cones = self.head(seat, pose), [self._cone(i) for i in range(len(self.loudspeakers_m))]
-            ears = np.array([self._paths(cone.point, head.ears, cone.low_cut_hz, rate_hz) for cone in cones])
-            scale_pa = np.array([cone.full_scale_pa for cone in cones], np.float32)[:, None, None]
-            echo = self._echo_off(head, cones, rate_hz)
-            self._passengers[key] = pose, _Passenger(ears * scale_pa, echo * scale_pa)
+            head, fitted = self.head(seat, pose), [self._cones(i) for i in range(len(self.loudspeakers_m))]
+            ears = np.array([self._cone_paths(cones, head.ears, rate_hz) for cones in fitted])
+            self._passengers[key] = pose, _Passenger(ears, self._echo_off(head, fitted, rate_hz))
         return self._passengers[key][1]
 
-    def _echo_off(self, head: Head, cones: list[_Cone], rate_hz: int) -> np.ndarray:
+    def _echo_off(self, head: Head, fitted: list[list[Cone]], rate_hz: int) -> np.ndarray:
         sphere, microphones = scatterer(head), self.receivers()[: len(self.microphones_m)]
         onward = self._paths(sphere, microphones, _VOICE_LOW_CUT_HZ, rate_hz)
-        echo = scattered(sphere.position, [cone.point for cone in cones], onward, rate_hz)
+        by_cone = iter(scattered(sphere.position, [cone.point for cone in chain(*fitted)], onward, rate_hz))
+        echo = np.array([sum(cone.played(next(by_cone), rate_hz) for cone in cones) for cones in fitted])
         if partition := self.interior.partition:
             beyond = [partition.separates(place_m, sphere.position) for place_m in self.loudspeakers_m]
             echo[beyond] *= partition.passes.mean()
@@ -224,7 +213,8 @@ class Cabin:
             for reach_m, up_m in ((_LEGS_M, -_BELOW_M), (-_BACK_M, _ABOVE_M))
             for side in (1, -1)
         ]
-        parts_m = np.vstack([self.microphones_m, self.loudspeakers_m])
+        drivers_m = [driver.position for part in self.layout.loudspeakers for driver in part.drivers]
+        parts_m = np.vstack([self.microphones_m, drivers_m])
         inside_m = np.vstack([*passengers_m, parts_m - 0.02, parts_m + 0.02])
         low_m = inside_m.min(0) - rng.uniform(0, (0.15, 0.05, 0.08))
         high_m = inside_m.max(0) + rng.uniform(0, (0.2, 0.05, 0.03))

@@ -90,6 +90,7 @@ class SimulatedCar:
         self._sources: list[_Source] = []
         self._played = np.zeros((_LONGEST_DELAY_S * layout.audio.rate, len(layout.loudspeakers)), np.float32)
         self._microphone_sockets = np.array([microphone.channel for microphone in layout.microphones])
+        self._microphone_gains = np.array([[part.gain] for part in layout.microphones], np.float32)
         self._loudspeaker_sockets = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._cabin = cabin
         self._loudspeakers = Crossfader(
@@ -182,7 +183,7 @@ class SimulatedCar:
     def _capture(self, sound: Received) -> np.ndarray:
         shape = self._layout.audio.capture_channels, self._layout.audio.period_frames
         sockets_pa = np.zeros(shape, np.float32)
-        sockets_pa[self._microphone_sockets] = sound.microphones
+        sockets_pa[self._microphone_sockets] = self._microphone_gains * sound.microphones
         for microphone in self.dead_microphones:
             sockets_pa[self._microphone_sockets[microphone]] = 0
         for seat, channels in self.ear_channels.items():

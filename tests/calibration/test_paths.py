@@ -190,7 +190,7 @@ def test_a_live_card_is_fed_between_sounds_and_its_failures_reach_the_caller():
     car = Car(spoil=spoil, live=True)
     with player.Player(car, SMALL.audio) as live:
         wait_for(lambda: car.time_s > 0.1)
-        click = live.play(0, np.ones(1), 0.2)
+        click = live.play([0], np.ones(1), 0.2)
         assert 0 < np.abs(click[0]).argmax() - car.loop_delay_frames < 0.01 * RATE
         for failure in (StreamRestarted("xrun"), DeviceUnavailable("unplugged")):
             failures.append(failure)

@@ -27,7 +27,8 @@ class Microphones(Stage):
         self._levels_pa2 = np.zeros((2, len(channels)))
         self._quietest_pa2, self._hushed_pa2 = np.inf, SILENCE_PA2
         self._settling_steps, self._rise = timing.steps(SETTLING_S), 1 + timing.step_s / QUIETEST_RISE_S
-        down = decimator(model.layout.audio.decimation, len(channels), model.full_scale_pa)
+        gains = np.array([part.gain for part in model.layout.microphones])
+        down = decimator(model.layout.audio.decimation, len(channels), model.full_scale_pa / gains)
         self._follow_floor = bind(follow_floor)
         self._capture = bind(
             _capture, down, state.inputs.period, channels, np.zeros(len(channels), np.float32),

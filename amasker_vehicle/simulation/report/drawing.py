@@ -44,18 +44,20 @@ class Drawing:
     partition: float | None  # how far from the top
     microphones: list[Place]
     loudspeakers: list[Place]
+    tweeters: list[Place]
     arrow: tuple[Place, Place] | None  # from talker to listener
 
 
 def draw_cabin(layout: Layout, partition: Partition | None, link: Link | None) -> Drawing:
     def centimetres(positions_m: list[Position]) -> np.ndarray:
-        return -100 * np.array(positions_m)[:, 1::-1]
+        return -100 * np.reshape(positions_m, (-1, 3))[:, 1::-1]
 
     heads = centimetres([seat.head for seat in layout.seats])
     microphones, loudspeakers = (
         centimetres([part.position for part in parts]) for parts in (layout.microphones, layout.loudspeakers)
     )
-    parts = np.vstack([microphones, loudspeakers])
+    tweeters = centimetres([each.position for part in layout.loudspeakers for each in part.drivers[1:]])
+    parts = np.vstack([microphones, loudspeakers, tweeters])
     ahead = -np.array([seat.ahead for seat in layout.seats])[:, 1::-1]
     around = [
         heads + _AHEAD_CM * ahead,
@@ -82,5 +84,6 @@ def draw_cabin(layout: Layout, partition: Partition | None, link: Link | None) -
         partition=round(-100 * partition.x_m - low[1], 1) if partition else None,
         microphones=places(microphones),
         loudspeakers=places(loudspeakers),
+        tweeters=places(tweeters),
         arrow=arrow,
     )
