@@ -26,6 +26,7 @@ from .plan.masker_plan import MaskerPlan
 from .plan.media_presence import MediaPresence
 from .plan.policy import Policy
 from .plan.probe import Probe
+from .plan.prompt_lift import PromptLift
 from .plan.relay.relay import RelayPlan
 from .plan.road import Road
 from .render.cues import Cues
@@ -36,6 +37,7 @@ from .render.maskers.steady import SteadyMasker
 from .render.mixer import Mixer
 from .render.noise import Noise
 from .render.output import Output
+from .render.prompts import Prompts
 from .render.relay import Relay
 from .render.uplink import Uplinks
 from .report import Report
@@ -54,10 +56,10 @@ LISTEN: Stages = *CAPTURE, Ducking, MediaPresence, DownlinkPlan, FarEnd, Separat
 TURNS: tuple[Stages, ...] = (  # spread over the step's periods, so that none is much dearer than the rest
     (Microphones, Aec, FarEnd, Talkers, Noise, MediaPresence),
     (MicrophoneHealth, Road, Exposure, Policy, Separation),
-    (MaskerPlan, Media, Ducking, DownlinkPlan),
+    (MaskerPlan, Media, Ducking, PromptLift, DownlinkPlan),
     (RelayPlan, Probe, Loop, Lapses),
 )
-PLAY: Stages = Masker, Noise, Relay, Downlink, Cues, Output, Mixer, Uplinks
+PLAY: Stages = Masker, Noise, Relay, Prompts, Downlink, Cues, Output, Mixer, Uplinks
 # Before that, these follow a job's result, and these a change of the policy.
 ADOPT: Stages = Loop, Media, Separation, RelayPlan, DownlinkPlan, Aec
 OBEY: Stages = Separation, Talkers, FarEnd, Exposure, MaskerPlan, RelayPlan, DownlinkPlan, Lapses
@@ -191,9 +193,9 @@ class Engine:
 def _build(model: CabinModel, state: State, built: dict[type[Stage], Stage]) -> dict[type[Stage], Stage]:
     """A layout has only the stages that it needs. The others' parts of the state stay as they began."""
     layout = model.layout
-    needed: dict[type[Stage], object] = {Uplinks: ports.uplinks(layout)}
+    needed: dict[type[Stage], object] = {Uplinks: ports.uplinks(layout), MediaPresence: layout.media}
     needed |= dict.fromkeys((Media, Mixer), ports.inputs(layout))
-    needed |= dict.fromkeys((Ducking, MediaPresence), layout.media)
+    needed |= dict.fromkeys((PromptLift, Prompts), any(each.role == "navigation" for each in layout.media))
     needed |= dict.fromkeys((FarEnd, DownlinkPlan, Downlink), layout.call)
     for kind in (*LISTEN, *(kind for turn in TURNS for kind in turn), *PLAY):
         if kind not in built and needed.get(kind, True):

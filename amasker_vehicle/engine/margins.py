@@ -14,6 +14,7 @@ REFERENCE_AT_EAR = 0.6, 1.6  # the least and the most: a reference is known only
 RELAY_SPILL = 0.8  # of a voice's own power at an outsider's better ear, so a relay never doubles it
 MEDIA_ECHO_BORNE_OUT = 0.6  # of the calibrated echo, for media to count in full: people absorb the rest
 LOUD_SYLLABLE_SII = 0.2  # how far over the aim one may rise, where the road covers the rest
+COVER_LOST_DB = 3.0  # to a warning, before a seat counts as unmasked: an SII of 0.1
 RELAY_SPILL_IN_A_LAPSE = 0.1  # of that spill, once a capped masker misses its level
 FAR_END_IN_A_LAPSE = 0.5, 0.18  # its amplitude while the call is partial, and while it is exposed
 
@@ -33,7 +34,8 @@ UNTRUSTED_LOOP_CAP = 0.1  # of the caps, while the amplifier or the channel orde
 # Of a cap. The limiter would turn every masker down, so each source keeps clear of it by itself.
 RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.45, 0.85  # the latter together with the masker
 FAR_END_CAP = 0.1  # its loud syllables are not held down
-PROMPT_CAP = 0.4  # for the mean of a lifted prompt, which is mixed behind the limiter
+PROMPT_CAP = 0.55  # of what the masker and the prompt itself leave, for the copy that lifts it
+BESIDE_A_WARNING = 0.5  # of the road in each band, for other seats' maskers at an ear that must hear one
 LEAST_ROOM = 0.05  # however much media take, so that a cue can still be heard
 
 # Feedback.

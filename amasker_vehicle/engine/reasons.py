@@ -8,6 +8,7 @@ WORDS = {
     # Nothing is masked.
     "muted": "the service is muted",
     "not_playing": "{cause}",
+    # Nothing is masked at the driver.
     "reversing": "masking is paused while the car reverses",
     "warning_chime": "masking is paused so that the driver hears the car's warning",
     "siren": "masking is paused so that the driver hears a siren",
@@ -29,7 +30,6 @@ WORDS = {
     # One voice gets through.
     "shout": "this voice is too loud to hide, so it is let through",
     "media_learning": "the head unit's sound has only just begun, and cannot be told from speech yet",
-    "ducked_for_navigation": "the masker at {seat} is turned down for a navigation prompt",
     "ducked_for_safety": "the masker at {seat} is turned down for a safety sound",
     "masker_capped": "the masker at {seat} is at its level cap",
     "masker_behind": "the masker at {seat} does not cover this voice yet",

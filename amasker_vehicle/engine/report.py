@@ -20,8 +20,9 @@ class Report:
     spoke_lately: tuple[bool, ...]
     found_by_voice: tuple[bool, ...]  # the seat has spoken, so somebody is in it
     sii: tuple[tuple[float | None, ...], ...]  # talker, listener: the last 3 s of speech at the better ear
-    obstacles: tuple[Reason | None, ...]  # why the seat's speech is not being masked at all
+    obstacles: tuple[Reason | None, ...]  # why the seat's speech is not being masked, or not everywhere
     capped: tuple[bool, ...]  # a level cap holds this listener's masker down
+    still_masked: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by talker, despite an obstacle
     relayed_to: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by talker, at this moment
     relay_limits: dict[int, Reason] = field(default_factory=dict)  # why a talker's relay falls short
     limiter_db: float = 0.0  # gain taken off by the final limiter

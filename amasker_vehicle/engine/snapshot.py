@@ -35,8 +35,8 @@ class Snapshot:
     erle_db: float | None
     in_order: bool
     learning: bool
-    duck_cause: str | None
-    masker_shares: np.ndarray
+    warning: Reason | None
+    uncovered: np.ndarray
     media_playing: np.ndarray
     media_gains: np.ndarray
     media_problems: tuple[Reason | None, ...]
@@ -44,7 +44,7 @@ class Snapshot:
     @classmethod
     def of(cls, model: CabinModel, state: State) -> "Snapshot":
         talkers, relay, loop, ducking = state.talkers, state.relay_plan, state.loop, state.ducking
-        obstacle = state.warnings.pause or state.microphone_health.fault or loop.fault
+        obstacle = state.microphone_health.fault or loop.fault
         checking = "relay_checking" if loop.state >= LoopState.MEASURING else None
         busy = state.inputs.shed > Shed.NOTHING
         return cls(
@@ -54,10 +54,10 @@ class Snapshot:
             shouting=talkers.shouting.copy(), found_by_voice=state.policy.found_by_voice.copy(),
             aim_sii=state.policy.aim_sii.copy(), sii=state.exposure.sii.copy(),
             capped=state.exposure.capped.copy(), relay_routes=relay.routes.copy(),
-            relaying=relay.open & (state.output.gain > 0 and not checking), relay_limits=relay.limits,
-            limiter_gain=float(state.output.limiter_gains[-1]), erle_db=state.aec.erle_db,
-            in_order=loop.in_order, learning=state.media.learning, duck_cause=ducking.cause,
-            masker_shares=ducking.masker_shares.copy(), media_playing=ducking.playing.copy(),
+            relaying=relay.open & (state.output.gain > 0 and not (checking or ducking.cause)),
+            relay_limits=relay.limits, limiter_gain=float(state.output.limiter_gains[-1]),
+            erle_db=state.aec.erle_db, in_order=loop.in_order, learning=state.media.learning,
+            warning=ducking.cause, uncovered=ducking.uncovered.copy(), media_playing=ducking.playing.copy(),
             media_gains=ducking.media_gains.copy(), media_problems=state.media.problems,
         )  # fmt: skip
 
@@ -71,13 +71,18 @@ class Snapshot:
             (any(row) and self.relay_obstacle) or own
             for row, own in zip(routes, self.relay_limits, strict=True)
         ]
+        own = [self._own_obstacle(seat) for seat in range(seats)]
+        covered = tuple(np.flatnonzero(~self.uncovered).tolist()) if self.warning else ()
         return Report(
             speaking=tuple(self.speaking[:seats].tolist()),
             spoke_lately=tuple(lately[:seats]),
             found_by_voice=tuple(self.found_by_voice.tolist()),
             sii=sii[:seats],
-            obstacles=tuple(self.obstacle or self._own_obstacle(seat) for seat in range(seats)),
+            obstacles=tuple(self.obstacle or self._warning_for(seat) or own[seat] for seat in range(seats)),
             capped=tuple(capped.tolist()),
+            still_masked={
+                seat: covered for seat in range(seats) if covered and not (self.obstacle or own[seat])
+            },
             relayed_to={
                 talker: tuple(seat for seat in range(seats) if on and routes[talker][seat])
                 for talker, on in enumerate(self.relaying.tolist())
@@ -95,9 +100,11 @@ class Snapshot:
             return Reason("shout")
         if self.learning and self.aim_sii[seat].any():
             return Reason("media_learning")
-        if self.duck_cause and (shares := np.where(self.aim_sii[seat] > 0, self.masker_shares, 1)).min() < 1:
-            return Reason(self.duck_cause, {"seat": self.layout.seat_names[shares.argmin() // 2]})
         return None
+
+    def _warning_for(self, seat: int) -> Reason | None:
+        """Only if the seat is hidden from somebody whose masker gives way."""
+        return self.warning if self.warning and self.aim_sii[seat, ::2][self.uncovered].any() else None
 
     def _media_report(self, index: int) -> MediaReport:
         playing, problem = bool(self.media_playing[index]), self.media_problems[index]

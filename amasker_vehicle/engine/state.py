@@ -170,10 +170,20 @@ class Road:
 class Ducking:
     playing: np.ndarray = _array("media", bool)
     media_gains: np.ndarray = _array("media seat", fill=1)  # amplitudes
-    lifts: np.ndarray = _array("media one", fill=1)  # amplitudes
-    masker_shares: np.ndarray = _array("ear", fill=1)
-    relay_gains: np.ndarray = _array("loudspeaker", fill=1)  # amplitudes
-    cause: str | None = None  # the code of the reason why maskers give way
+    relay_gains: np.ndarray = _array("seat", fill=1)  # amplitudes, by listener
+    far_end_ducked: bool = False
+    cause: Reason | None = None  # why maskers give way
+    masker_shares: np.ndarray = _array("ear", fill=1)  # 0 at an ear that must hear a warning
+    most_density: np.ndarray = _array("ear band", fill=np.inf)  # that the others' maskers may bring there
+    uncovered: np.ndarray = _array("seat", bool)  # those seats, and any whose masker has had to give way too
+
+
+@dataclass(slots=True)
+class PromptLift:
+    revision: int = 0  # grows with every change of the equalisers
+    equalisers: np.ndarray = _array("media one equaliser_tap", F32)
+    most: np.ndarray = _array("media", fill=1)  # the power of an equalised copy, of full scale
+    routes: np.ndarray = _array("loudspeaker media", bool)
 
 
 @dataclass(slots=True)
@@ -243,6 +253,7 @@ class Noise:
     feeds: np.ndarray = _array("loudspeaker sample", F32)
     step_density: np.ndarray = _array("ear band")  # as it was really played
     spared_density: np.ndarray = _array("ear band")  # what media played in its place
+    withheld_density: np.ndarray = _array("ear band")  # for a warning, in its last block
 
 
 @dataclass(slots=True)
@@ -254,6 +265,11 @@ class Relay:
 @dataclass(slots=True)
 class Downlink:
     sound: np.ndarray = _array("one sample", F32)  # before the beamformer
+    feeds: np.ndarray = _array("loudspeaker sample", F32)
+
+
+@dataclass(slots=True)
+class Prompts:
     feeds: np.ndarray = _array("loudspeaker sample", F32)
 
 
@@ -323,6 +339,7 @@ class State:
         self.separation, self.far_end, self.talkers = Separation(), FarEnd(), Talkers()
         self.policy, self.road, self.exposure, self.probe = Policy(), Road(), Exposure(), Probe()
         self.ducking, self.media_presence = Ducking(), MediaPresence()
+        self.prompt_lift, self.prompts = PromptLift(), Prompts()
         self.masker_plan, self.relay_plan, self.downlink_plan = MaskerPlan(), RelayPlan(), DownlinkPlan()
         self.masker, self.noise, self.relay, self.downlink = Masker(), Noise(), Relay(), Downlink()
         self.cues, self.output, self.mixer, self.uplinks = Cues(), Output(), Mixer(), Uplinks()

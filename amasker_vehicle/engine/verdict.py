@@ -21,7 +21,7 @@ class Privacy(StrEnum):
 
 class Verdict(NamedTuple):
     privacy: Privacy
-    obstacle: Reason | None  # why the speech is not masked at all
+    obstacle: Reason | None  # why the speech is not masked, or not everywhere
     sii: float | None  # at the outsider who hears it best,
     listener: int  # who is this one
     heard_by: tuple[int, ...]
@@ -53,9 +53,11 @@ def judge(audience: Audience, report: Report, talker: int, silenced: Reason | No
             Privacy.PRIVATE if not missed else Privacy.PARTIAL if sii <= PARTIAL_SII else Privacy.EXPOSED
         )
 
+    still_masked = () if audience.muted or silenced else report.still_masked.get(talker, ())
+
     def follows(listener: int) -> bool:
         masked = audience.masked[talker][listener] is not None
-        if masked and obstacle:
+        if masked and obstacle and listener not in still_masked:
             return True
         if listener not in estimates or (masked and not current):
             return not masked

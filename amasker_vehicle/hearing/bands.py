@@ -9,7 +9,8 @@ CENTRES_HZ = np.array(
 )
 BANDS = len(CENTRES_HZ)
 EDGES_HZ = 1000 * 10 ** ((np.arange(BANDS + 1) - 8.5) / 10)
-A_WEIGHTED_WIDTHS_HZ = np.diff(EDGES_HZ.clip(max=8000)) * np.abs(a_weighting(CENTRES_HZ)) ** 2
+WIDTHS_HZ = np.diff(EDGES_HZ.clip(max=8000))
+A_WEIGHTED_WIDTHS_HZ = WIDTHS_HZ * np.abs(a_weighting(CENTRES_HZ)) ** 2
 
 
 def overlap_hz(edges_hz: np.ndarray, other_edges_hz: np.ndarray) -> np.ndarray:
@@ -24,6 +25,12 @@ def band_means(points: int, rate_hz: float) -> np.ndarray:
     bin_edges_hz = ((np.arange(points // 2 + 2) - 0.5) * rate_hz / points).clip(0, rate_hz / 2)
     shared = overlap_hz(bin_edges_hz, EDGES_HZ)
     return shared / shared.sum(0)
+
+
+def bands_to_bins(points: int, rate_hz: float) -> np.ndarray:
+    """The (band, bin) matrix that draws a line through the bands' values, over the bins of a real FFT."""
+    log_hz = np.log(np.fft.rfftfreq(points, 1 / rate_hz).clip(1))
+    return np.array([np.interp(log_hz, np.log(CENTRES_HZ), row) for row in np.eye(BANDS)])
 
 
 def band_gains(paths: np.ndarray, rate_hz: float) -> np.ndarray:

@@ -8,13 +8,15 @@ import pytest
 from amasker_vehicle.engine.controls import Controls, VehicleState
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_densities
 from amasker_vehicle.hearing.levels import pascals
+from amasker_vehicle.hearing.sii import IMPORTANCE
 from tools.benchmarks import driving
 
 from .rides import RATE_HZ, STARTED_S, TALKER, car, drive, new_engine, obstacles, talk, worst_sii
-from .talk import switched
+from .talk import FRONT, REAR, switched
 
 REVERSING = VehicleState(reversing=True)
 CHIMING = VehicleState(warning_chime=True)
+SILENT = 1e-4  # of full scale
 OWN_LOUDSPEAKERS, OTHER_REAR_LOUDSPEAKERS = [4, 5], [6, 7]
 
 
@@ -24,8 +26,14 @@ def changing(cabin, start_s, end_s=np.inf, **changes):
     return lambda time_s: after if start_s <= time_s < end_s else before
 
 
+def is_clear(heard, start_s, end_s):
+    """What the service brings to the driver, cues included, is 20 dB down or well under the road."""
+    most_dba = max(heard.masker_dba("driver", (1, 2)) - 20, heard.noise_dba("driver", (1, 2)) - 3)
+    return heard.masker_dba("driver", (start_s, end_s)) <= most_dba
+
+
 def cue_times_s(heard):
-    sounding = np.flatnonzero(heard.playback[:, OWN_LOUDSPEAKERS].any(1))
+    sounding = np.flatnonzero(np.abs(heard.playback[:, OWN_LOUDSPEAKERS]).max(1) > SILENT)
     starts_s = sounding[np.diff(sounding, prepend=-RATE_HZ) > RATE_HZ / 10] / RATE_HZ
     return starts_s[starts_s > 1]  # before that, the new stream's check and a relay may play there
 
@@ -64,20 +72,54 @@ def test_a_wrong_signal_costs_no_privacy(state):
 def test_reverse_or_a_chime_clears_the_drivers_ears_within_50_ms(name, speed_kph, state):
     cabin, calibration = car(name)
     heard = drive(cabin, calibration, 3.5, speed_kph=speed_kph, controls=changing(cabin, 2, 3, vehicle=state))
-    before_dba = heard.masker_dba("driver", (1, 2))
-    later_dba = [
-        heard.masker_dba("driver", (start_s, start_s + 0.05)) for start_s in np.arange(2.05, 2.95, 0.05)
-    ]
-    assert max(later_dba) <= before_dba - 20  # the talker's cue included
+    assert all(is_clear(heard, start_s, start_s + 0.05) for start_s in np.arange(2.05, 2.95, 0.05))
     assert heard.status(TALKER, 2.5).privacy == "exposed"
-    assert heard.masker_dba("driver", (3.1, 3.5)) > before_dba - 10
+    assert heard.masker_dba("driver", (3.1, 3.5)) > heard.masker_dba("driver", (1, 2)) - 10
+
+
+@pytest.mark.parametrize(
+    ("name", "speed_kph", "talker", "privacy", "following"),
+    [
+        ("pi", 50, "driver", "private", set()),
+        ("pi", 80, TALKER, "exposed", {"driver"}),
+        ("pi", 0, TALKER, "exposed", {"driver", "passenger"}),
+    ],
+)
+def test_a_warning_leaves_the_other_maskers_and_the_status_says_who_can_follow(
+    name, speed_kph, talker, privacy, following
+):
+    cabin, calibration = car(name)
+    on = switched(cabin.layout, [talker], private=True)
+    warned, turns = replace(on, vehicle=CHIMING), talk(4, seat=talker)
+    heard = drive(
+        cabin, calibration, 4, speed_kph=speed_kph, turns=turns, controls=lambda s: warned if s > 1.5 else on
+    )
+    outsiders = set(REAR if talker in FRONT else FRONT)
+    for time_s in (2, 4):
+        status = heard.status(talker, time_s)
+        assert (status.privacy, set(status.heard_by) & outsiders) == (privacy, following)
+    assert all(heard.sii(talker, seat, (1.5, 4)) <= 0.2 for seat in outsiders - following)
+    assert abs(status.sii - max(heard.sii(talker, seat, (1, 4)) for seat in outsiders)) < 0.1
+    played, road = (
+        band_densities(part[0, :, round(2.5 * RATE_HZ) :], RATE_HZ)
+        for part in (heard.playback_pa, heard.noise_pa)
+    )
+    assert (10 * np.log10(1 + played / road) @ IMPORTANCE).max() < 4  # dB on a warning's threshold
+
+
+def test_a_warning_silences_every_masker_until_the_channel_order_has_been_checked():
+    cabin, calibration = car()
+    engine = new_engine(cabin, calibration)
+    restart, warned = [(1.5, lambda _: engine.stream_restarted())], changing(cabin, 1.5, vehicle=CHIMING)
+    heard = drive(cabin, calibration, 1.8, engine=engine, events=restart, controls=warned)
+    assert np.abs(heard.playback[round(1.55 * RATE_HZ) :, :4]).max() < SILENT
 
 
 def test_a_horn_clears_the_drivers_ears_within_200_ms():
     time_s = np.arange(RATE_HZ // 2) / RATE_HZ
     horn = sum(np.sin(2 * np.pi * n * hz * time_s) / n for hz in (410, 505) for n in range(1, 9))
     heard = drive(*car(), 2.6, events=[(2, lambda car: car.add_sound(pascals(62) * horn / horn.std()))])
-    assert heard.masker_dba("driver", (2.2, 2.25)) <= heard.masker_dba("driver", (1, 2)) - 20
+    assert is_clear(heard, 2.2, 2.25)
     assert "horn" in heard.status(TALKER, 2.3).reason
 
 
@@ -108,7 +150,7 @@ def test_a_lapse_is_told_once_at_the_private_seat_over_the_road(speed_kph):
     heard = drive(cabin, calibration, 4, speed_kph=speed_kph, controls=changing(cabin, 1, vehicle=REVERSING))
     [start_s] = cue_times_s(heard)
     assert 1.1 < start_s < 1.6
-    assert not heard.playback[round(1.05 * RATE_HZ) :, OTHER_REAR_LOUDSPEAKERS].any()
+    assert np.abs(heard.playback[round(1.15 * RATE_HZ) :, OTHER_REAR_LOUDSPEAKERS]).max() < SILENT
     note, band = slice(round(start_s * RATE_HZ), round((start_s + 0.15) * RATE_HZ)), CENTRES_HZ == 1000
     cue, road = (
         band_densities(part[2, :, note], RATE_HZ)[:, band].max()

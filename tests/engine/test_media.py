@@ -8,10 +8,11 @@ from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene, ride
 
 from .head_unit import RATE_HZ, at_level, band, car_with, drive_with, level_dba, podcast, without
-from .rides import LISTENERS, TALKER, new_engine, setting, talk, worst_sii
+from .rides import LISTENERS, TALKER, new_engine, setting, talk, within_caps, worst_sii
 from .talk import switched
 
 MUSIC = 'name="music", pcm="loop"'
+GUIDE = 'name="guide", pcm="guide", channels=0, role="navigation"'
 REFERENCE = f'{MUSIC}, kind="reference"'
 
 
@@ -104,7 +105,8 @@ def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_tol
     vehicle = car_with(MUSIC, 'name="prompt", pcm="prompt", channels=0, role="safety", seats="driver"')
     layout, prompt = vehicle[0].layout, at_level(vehicle, podcast(1.5, start_s=1.5), 68, 1)
     sounds = {"media.music": at_level(vehicle, band(6), 62), "media.prompt": prompt}
-    heard, _ = drive_with(vehicle, sounds, 5.5, turns=talk(5.5), controls=Controls.from_layout(layout))
+    controls = Controls.from_layout(layout)
+    heard, _ = drive_with(vehicle, sounds, 5.5, turns=talk(5.5), controls=controls, speed_kph=50)
     rest = without(vehicle, heard, prompt, 1)
     assert level_dba(rest[0], 1.8, 3) < level_dba(rest[0], 0.7, 1.5) - 8
     assert level_dba(rest[1], 1.8, 3) > level_dba(rest[1], 0.7, 1.5) - 4
@@ -113,25 +115,38 @@ def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_tol
     assert max(heard.sii(TALKER, seat, (4.5, 5.5)) for seat in LISTENERS) <= 0.20
 
 
-def test_a_navigation_prompt_is_lifted_over_talk_and_otherwise_left_alone():
-    vehicle = car_with('name="guide", pcm="guide", channels=0, role="navigation"')
-    prompt = at_level(vehicle, podcast(2.5, start_s=1.5), 64)
+def test_a_navigation_prompt_in_a_silent_car_is_left_alone():
+    vehicle = car_with(GUIDE)
+    prompt = at_level(vehicle, podcast(1, start_s=1.5), 64)
     alone, _ = drive_with(
         vehicle, {"media.guide": prompt}, 2.5, speed_kph=50, controls=switched(vehicle[0].layout)
     )
     assert level_dba(without(vehicle, alone, prompt), 0, 2.5) < 0
-    one, other = (drive_with(vehicle, {"media.guide": s * prompt}, 4, turns=talk(4))[0] for s in (1, -1))
+
+
+@pytest.mark.parametrize("source", [GUIDE, f'{GUIDE}, kind="reference"'])
+def test_a_navigation_prompt_is_played_over_the_masker_and_ends_no_privacy(source):
+    vehicle, span = car_with(source), (2.5, 5)
+    prompt = at_level(vehicle, podcast(3.5, start_s=1.5), 64)
+    # The maskers do not depend on the prompt's sign, so two rides take it apart from them.
+    one, other = (drive_with(vehicle, {"media.guide": s * prompt}, 5, turns=talk(5))[0] for s in (1, -1))
     prompt_pa = (one.playback_pa - other.playback_pa) / 2
-    rest_pa = one.playback_pa - prompt_pa + one.speech_pa[TALKER]
-    parts = replace(one, speech_pa={"guide": prompt_pa}, playback_pa=rest_pa, moments=[])
-    assert parts.sii("guide", "driver", (1.5, 4)) >= 0.6
+    maskers = replace(one, playback_pa=one.playback_pa - prompt_pa)
+    parts = replace(
+        maskers, speech_pa={"guide": prompt_pa}, noise_pa=one.noise_pa + one.speech_pa[TALKER], moments=[]
+    )
+    assert parts.sii("guide", "driver", span) >= 0.55
+    assert worst_sii(maskers, *span) <= 0.25 and worst_sii(one, *span) <= 0.2
+    assert within_caps(one)
+    assert {one.status(TALKER, time_s).privacy for time_s in np.arange(*span, 0.25)} == {"private"}
+    assert one.status(TALKER, 5).sii >= worst_sii(one, 2, 5) - 0.02
 
 
 def test_a_prompt_is_not_lifted_past_the_caps_of_a_louder_amplifier():
-    vehicle = car_with('name="guide", pcm="guide", channels=0, role="navigation"')
+    vehicle = car_with(GUIDE)
     prompt, louder = at_level(vehicle, podcast(2.5, start_s=2), 64), [(0, setting("amplifier_gain_db", 8))]
     heard, _ = drive_with(vehicle, {"media.guide": prompt}, 4.5, turns=talk(4.5, dba=70), events=louder)
-    assert heard.loudest_second_dba("driver", (2.5, 4.5)) <= 77  # 72 dBA as it came, and loud syllables
+    assert heard.loudest_second_dba("driver", (2.5, 4.5)) <= 80  # 72 dBA as it came, and the masker
 
 
 def test_music_does_not_fool_the_check_of_a_new_stream():

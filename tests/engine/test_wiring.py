@@ -75,7 +75,7 @@ def test_each_part_of_the_state_has_one_writer_and_is_allocated_once(monkeypatch
     reversing = replace(calling, vehicle=VehicleState(reversing=True))
     sounds = {
         "media.music": at_level(vehicle, band(5, 0.8), 58),
-        "media.guide": at_level(vehicle, podcast(0.5, 3), 64, 1),
+        "media.guide": at_level(vehicle, podcast(1.5, 1), 64, 1),
         "call.far_end": podcast(2, 2.5),
     }
     dead = [(2.5, setting("dead_microphones", {0})), (4.2, lambda _: engine.stream_restarted())]

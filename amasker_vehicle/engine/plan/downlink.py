@@ -44,9 +44,8 @@ class DownlinkPlan(Stage):
         if not self.out.drive or not loop.in_order or loop.state is LoopState.SILENCED:
             self.out.gain = 0.0
             return
-        ducked = state.ducking.cause and (state.ducking.masker_shares < 1)[self._concerned_ears].any()
-        exposed = ducked or state.warnings.pause or state.policy.audience.muted
-        self.out.gain = min(margins.FAR_END_IN_A_LAPSE) if exposed else state.lapses.downlink_gain
+        ducked = state.ducking.far_end_ducked or state.policy.audience.muted
+        self.out.gain = min(margins.FAR_END_IN_A_LAPSE) if ducked else state.lapses.downlink_gain
 
     def step(self) -> Job | None:
         out, state, step_s = self.out, self._state, self._model.timing.step_s
@@ -69,7 +68,6 @@ class DownlinkPlan(Stage):
 
     def obey(self) -> None:
         policy = self._state.policy
-        self._concerned_ears = np.repeat(policy.audience.call, 2) | (policy.aim_sii[-1] > 0)
         if policy.audience.call != self._callers:
             self._callers, self._route, self._asked_s = policy.audience.call, None, np.inf
             self.out.to_ear[:] = self._level_pa2 = self.out.drive = 0.0

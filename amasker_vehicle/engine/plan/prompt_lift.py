@@ -1,52 +1,95 @@
-"""Lifts a mixed navigation prompt over the passengers' talk, which no ducking can take away."""
+"""Plans a second copy of each navigation prompt, which lifts it over the talk and the maskers that hide that.
+
+The copy is equalised to add only what each band lacks: the caps leave no room to turn a whole voice up.
+"""
 
 import numpy as np
 
-from ...hearing.bands import A_WEIGHTED_WIDTHS_HZ
-from ...hearing.sii import sii
+from ...dsp.fft import minimum_phase
+from ...hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS, WIDTHS_HZ, band_gains, bands_to_bins
 from .. import margins
-from ..cabin_model import CabinModel
-from ..state import State
+from ..cabin_model import EQUALISER_TAPS, CabinModel
+from ..stage import Stage
+from ..state import LoopState, State
 
-AIM_SII = 0.72  # against talk and road alone; the neighbours' maskers take some of it
-MOST_LIFT, LIFT_DB_PER_S = 10**0.9, 20.0
-MEMORY_S, FIRST_S, PAUSE_S = 2.0, 0.3, 2.0
+OVER_DIN = 10 ** (7 / 10)  # in every band: an SII of two thirds, once loud syllables are held down
+MOST_TILT, DEEPEST_CUT = 100.0, 1e-4  # of a band's gain: over the whole copy's, and under the largest
+LOUD_SYLLABLE = 2.5  # over the copy's mean power
+MOST_COMPRESSION = 3.0  # of that mean under the cap, which lifts the soft syllables
+MEMORY_S, DIN_S = 2.0, 0.7  # of the means
+FIRST_S = 0.1  # of a ride's first prompt, before its level is known
+GAP_S, PAUSE_S = 0.2, 2.0  # between a prompt's words, and between the passengers'
+POINTS = 4 * EQUALISER_TAPS
 
 
-class PromptLift:
-    """The gain only rises within a prompt, and each prompt starts as the head unit sent it."""
+class PromptLift(Stage):
+    def __init__(self, model: CabinModel, state: State) -> None:
+        self.out, self._state = state.prompt_lift, state
+        self._to_bins = bands_to_bins(POINTS, model.timing.rate_hz)
+        self._prompts = {
+            index: _Prompt(model, state, index)
+            for index, media in enumerate(model.layout.media)
+            if media.role == "navigation"
+        }
+        for index, prompt in self._prompts.items():
+            self.out.routes[:, index] = prompt.route
 
-    def __init__(self, model: CabinModel, state: State, index: int, ears: np.ndarray) -> None:
-        """`ears` marks those that the media input of this index is for."""
-        self._state, self._ears, self._step_s = state, ears, model.timing.step_s
-        self._density = state.media_presence.signal_densities[2 * index]
-        self._to_ear = model.media_to_ear[2 * index, ears]
-        self._caps_pa2 = margins.PROMPT_CAP * model.planned_caps_pa2[ears]
-        self._rise = 10 ** (LIFT_DB_PER_S * self._step_s / 10)
-        self._prompt, self._talk = np.zeros((2, *self._to_ear.shape))
-        self._heard_s, self._power_gain = 0.0, 1.0
-        self._least_sii(self._talk + 1)  # loads the kernel, which the first prompt must not wait for
+    def step(self) -> None:
+        out, state = self.out, self._state
+        allowed = state.loop.in_order and state.loop.state < LoopState.MEASURING and not state.ducking.cause
+        for index, prompt in self._prompts.items():
+            if prompt.listen() and allowed:
+                gains, out.most[index] = prompt.plan()
+                shape = (gains / gains.max()).clip(DEEPEST_CUT) @ self._to_bins
+                out.equalisers[index] = np.sqrt(gains.max()) * minimum_phase(np.sqrt(shape))[:EQUALISER_TAPS]
+                out.revision += 1
+            elif out.equalisers[index].any():
+                out.equalisers[index] = 0
+                out.revision += 1
 
-    def step(self, playing: bool) -> float:
-        """Returns the amplitude gain."""
-        state, talkers = self._state, self._state.talkers
-        talking = talkers.silent_s.min() < PAUSE_S
-        if talking:
-            talk = np.einsum("tb,teb->eb", talkers.step_density.clip(0), state.exposure.to_ear[:, self._ears])
-            self._talk += self._step_s / MEMORY_S * (talk - self._talk)
-        if not playing:
-            self._power_gain = 1.0
-            return 1.0
-        self._heard_s = min(self._heard_s + self._step_s, MEMORY_S)
-        self._prompt += self._step_s / self._heard_s * (self._density * self._to_ear - self._prompt)
-        room = state.loop.cap_share * self._caps_pa2 / (self._prompt @ A_WEIGHTED_WIDTHS_HZ + 1e-12)
-        noise = self._talk + state.road.density[self._ears]
-        if talking and self._heard_s > FIRST_S and self._least_sii(noise) < AIM_SII:
-            self._power_gain *= self._rise
-        self._power_gain = max(min(self._power_gain, MOST_LIFT, room.min()), 1.0)
-        return float(np.sqrt(self._power_gain))
 
-    def _least_sii(self, noise: np.ndarray) -> float:
-        """At the better ear of the seat that follows the prompt least well."""
-        pairs = zip(self._power_gain * self._prompt, noise, strict=True)
-        return float(np.reshape([sii(*pair) for pair in pairs], (-1, 2)).max(1).min())
+class _Prompt:
+    """One input's mean spectra, over the ears that it is for."""
+
+    def __init__(self, model: CabinModel, state: State, index: int) -> None:
+        self._model, self._state, self._index = model, state, index
+        seats = np.isin(model.layout.seat_names, model.layout.media[index].seats)
+        self._ears, self._others = seats.repeat(2), np.flatnonzero(~seats)
+        self.route = np.isin(np.arange(len(model.ear_paths)), model.speaker_of_ear[self._ears])
+        self._to_ear = band_gains(model.ear_paths[self.route].sum(0)[self._ears], model.timing.rate_hz)
+        self._sent, self._present, self._din = np.full((3, BANDS), 1e-30)
+        self._heard_s = 0.0
+
+    def listen(self) -> bool:
+        """Returns whether a prompt is playing against more than the road."""
+        state, talkers, step_s = self._state, self._state.talkers, self._model.timing.step_s
+        masker = state.noise.step_density[self._ears]
+        busy = talkers.silent_s[self._others].min(initial=np.inf) < PAUSE_S or masker.any()
+        if busy:
+            voices, to_ear = talkers.step_density[self._others], state.exposure.to_ear[self._others]
+            din = np.einsum("tb,teb->eb", voices.clip(0), to_ear[:, self._ears]) + masker
+            self._din += step_s / DIN_S * (din.mean(0) - self._din)
+        lined_up = state.media.signals[2 * self._index].any()  # a reference is silent until then
+        if state.media.silent_s[self._index] < GAP_S and lined_up:
+            self._heard_s = min(self._heard_s + step_s, MEMORY_S)
+            rate, presence = step_s / self._heard_s, state.media_presence
+            self._sent += rate * (presence.signal_densities[2 * self._index] - self._sent)
+            self._present += rate * (presence.step_density[self._ears].mean(0) - self._present)
+        return bool(busy and state.ducking.playing[self._index] and self._heard_s > FIRST_S)
+
+    def plan(self) -> tuple[np.ndarray, float]:
+        """The copy's gain in each band, and the most power that it may have."""
+        state, model, ears = self._state, self._model, self._ears
+        lacking = (OVER_DIN * (self._din + state.road.density[ears].mean(0)) - self._present).clip(1e-30)
+        at_ears = self._sent * self._to_ear + 1e-30
+        brought = at_ears.mean(0)
+        whole_gain = (lacking @ A_WEIGHTED_WIDTHS_HZ) / (brought @ A_WEIGHTED_WIDTHS_HZ)
+        gains = np.minimum(lacking / brought, MOST_TILT * whole_gain)
+        left = np.minimum(
+            state.media_presence.room_pa2 / model.caps_pa2, 1
+        )  # by the prompt itself, and music
+        room_pa2 = state.loop.cap_share * left * model.planned_caps_pa2
+        room_pa2 = (room_pa2 - state.noise.step_density @ A_WEIGHTED_WIDTHS_HZ)[ears].clip(1e-30)
+        headroom = (margins.PROMPT_CAP * room_pa2 / (gains * at_ears @ A_WEIGHTED_WIDTHS_HZ)).min()
+        most = gains * self._sent @ WIDTHS_HZ * min(headroom, LOUD_SYLLABLE)
+        return gains * min(headroom * MOST_COMPRESSION, 1), most

@@ -42,8 +42,8 @@ class Mixer(Stage):
             np.ones(1),
         )
         self._play = bind(
-            _play, desk, state.ducking.media_gains, state.ducking.lifts, state.media.period,
-            state.media.signals, state.downlink.sound[0], state.output.limiter_gains, state.output.period,
+            _play, desk, state.ducking.media_gains, state.media.period, state.media.signals,
+            state.downlink.sound[0], state.output.limiter_gains, state.output.period,
             out.gains, out.played, out.period,
         )  # fmt: skip
 
@@ -53,7 +53,7 @@ class Mixer(Stage):
 
 @kernel
 def _play(
-    desk: Desk, goals: np.ndarray, lifts: np.ndarray, media: np.ndarray, signals: np.ndarray,
+    desk: Desk, goals: np.ndarray, media: np.ndarray, signals: np.ndarray,
     downlink: np.ndarray, limiter_gains: np.ndarray, own: np.ndarray, gains: np.ndarray, played: Ring,
     period: np.ndarray, in_order: bool,
 ) -> None:  # fmt: skip
@@ -62,7 +62,7 @@ def _play(
         copy(gains[index], before[index])
         wanted = in_order or not desk.from_card[index]  # the channel may be a microphone's, and would howl
         for seat in range(goals.shape[1]):
-            goal = wanted * goals[index, seat] * lifts[index, 0]
+            goal = wanted * goals[index, seat]
             left = desk.ducks[index, seat] - goal
             left *= desk.decays[0] if left > 0 else desk.decays[1]
             desk.ducks[index, seat] = goal + (left if abs(left) > 1e-3 else 0.0)

@@ -15,6 +15,7 @@ from ..cabin_model import CabinModel
 from ..stage import Stage
 from ..state import State
 from .synthesis import Synthesis, Synthesiser, synthesise
+from .yielding import Yielding, give_way
 
 LARGEST_BOOST = 10.0  # of a band that a loudspeaker plays weakly, over its middle band
 LARGEST_FEED_POWER = 0.05  # of full scale, which leaves 13 dB for the noise's peaks
@@ -42,7 +43,7 @@ class Noise(Stage):
             np.zeros_like(own), state.media_presence.density, state.ducking.masker_shares,
             state.media_presence.room_pa2, model.own_safety_factor,
             Loudspeakers(model.speaker_to_ear, model.speaker_of_ear, own, self._synthesis.widths_hz),
-            self._synthesis.arrays, self._spared, self._played, out.feeds,
+            self._synthesis.arrays, self._spared, self._played, Yielding.of(model, state), out.feeds,
         )  # fmt: skip
 
     def process(self) -> None:
@@ -60,7 +61,7 @@ class Noise(Stage):
 def _render(
     masker: np.ndarray, probe_goal: np.ndarray, probe_decay: float, probe: np.ndarray, media: np.ndarray,
     shares: np.ndarray, room_pa2: np.ndarray, safety: np.ndarray, speakers: Loudspeakers,
-    synthesiser: Synthesiser, spared: np.ndarray, played: np.ndarray, feeds: np.ndarray,
+    synthesiser: Synthesiser, spared: np.ndarray, played: np.ndarray, yielding: Yielding, feeds: np.ndarray,
     output_gain: float, probe_only: bool,
 ) -> None:  # fmt: skip
     need, density = scratch(masker.shape, np.float64), scratch(played.shape, np.float64)
@@ -78,6 +79,7 @@ def _render(
             need[ear, band] /= excess
     rows = scratch((len(feeds),), np.int64)
     playing = rows[: share_out(need, speakers, density, rows)]
+    give_way(yielding, density)
     add(density, output_gain**2, played)
     synthesise(synthesiser, density, playing, feeds)
 

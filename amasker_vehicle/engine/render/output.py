@@ -21,8 +21,9 @@ class Output(Stage):
         limiter = Limiter.of(model.ear_paths * np.sqrt(model.safety_factor)[..., None], model.timing)
         channels = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._play = bind(
-            _play, state.noise.feeds, state.relay.feeds, state.cues.feeds, state.downlink.feeds,
-            model.timing.block_s / FADE_S, np.ones(2), limiter, model.caps_pa2, state.media_presence.room_pa2,
+            _play, state.noise.feeds, state.relay.feeds, state.prompts.feeds, state.cues.feeds,
+            state.downlink.feeds, model.timing.block_s / FADE_S, np.ones(2), limiter, model.caps_pa2,
+            state.media_presence.room_pa2,
             margins.PEAK_FEED * (1 if model.level_known else margins.UNKNOWN_LEVEL_CEILING),
             interpolator(layout.audio.decimation, len(channels)), channels, out.limiter_gains, out.played,
             out.period,
@@ -30,17 +31,16 @@ class Output(Stage):
 
     def process(self) -> None:
         state, loop = self._state, self._state.loop
-        paused = loop.state is LoopState.SILENCED or state.warnings.pause is not None
         muted = state.policy.audience.muted and not state.probe.despite_mute
-        self.out.gain = self._play(paused, muted, loop.boost, loop.cap_share)
+        self.out.gain = self._play(loop.state is LoopState.SILENCED, muted, loop.boost, loop.cap_share)
 
 
 @kernel
 def _play(
-    noise: np.ndarray, relay: np.ndarray, cues: np.ndarray, downlink: np.ndarray, fade_step: float,
-    faders: np.ndarray, limiter: Limiter, caps_pa2: np.ndarray, room_pa2: np.ndarray, ceiling: float, up: Fir,
-    channels: np.ndarray, gains: np.ndarray, played: Ring, period: np.ndarray, paused: bool, muted: bool,
-    boost: float, cap_share: float,
+    noise: np.ndarray, relay: np.ndarray, prompts: np.ndarray, cues: np.ndarray, downlink: np.ndarray,
+    fade_step: float, faders: np.ndarray, limiter: Limiter, caps_pa2: np.ndarray, room_pa2: np.ndarray,
+    ceiling: float, up: Fir, channels: np.ndarray, gains: np.ndarray, played: Ring, period: np.ndarray,
+    paused: bool, muted: bool, boost: float, cap_share: float,
 ) -> float:  # fmt: skip
     """A pause leaves the cues, and a mute leaves only the downlink. Returns what is left of the rest."""
     own, total = scratch(noise.shape, np.float32), scratch(noise.shape, np.float32)
@@ -48,7 +48,7 @@ def _play(
     for speaker in range(len(own)):
         feed = own[speaker]
         for n in range(len(feed)):
-            feed[n] = noise[speaker, n] + relay[speaker, n]
+            feed[n] = noise[speaker, n] + relay[speaker, n] + prompts[speaker, n]
         ramp(feed, boost * faders[0], boost * playing)
         for n in range(len(feed)):
             feed[n] += cues[speaker, n]

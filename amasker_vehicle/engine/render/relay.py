@@ -47,10 +47,10 @@ def _play(
     signals = scratch(speech.shape, np.float32)
     filter_block(equalisers, speech, signals)
     hold_down(signals, most_pa2, decay, powers_pa2, holds)
+    for listener in range(len(signals)):
+        before, ducks[listener] = ducks[listener], towards(ducks[listener], duck_goals[listener], fade_step)
+        ramp(signals[listener], before, ducks[listener])
     filter_block(beams, signals, feeds)
-    for speaker in range(len(feeds)):
-        before, ducks[speaker] = ducks[speaker], towards(ducks[speaker], duck_goals[speaker], fade_step)
-        ramp(feeds[speaker], before, ducks[speaker])
 
 
 @kernel

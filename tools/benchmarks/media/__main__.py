@@ -92,19 +92,17 @@ class Bench:
             sound = np.pad(sound, [(lead, 0), (0, 0)])
             # The maskers do not depend on the prompt's sign, so two rides take it apart from them.
             one, other = (car.ride(scene, {"media.guide": sign * sound})[0] for sign in (1, -1))
-            prompt_pa, noise_pa = (
-                (one.playback_pa - other.playback_pa) / 2,
-                one.noise_pa + sum(one.speech_pa.values()),
-            )
-            parts = replace(one, speech_pa={"guide": prompt_pa}, noise_pa=noise_pa, moments=[])
-            for title, masker_pa in {
-                "SII": one.playback_pa - prompt_pa,
-                "SII but for maskers": 0 * noise_pa,
-            }.items():
-                yield (
-                    f"{kind} at {level_dba:g} dBA: {title}",
-                    replace(parts, playback_pa=masker_pa).sii("guide", "driver", span),
-                )
+            prompt_pa = (one.playback_pa - other.playback_pa) / 2
+            maskers = replace(one, playback_pa=one.playback_pa - prompt_pa)
+            din_pa = one.noise_pa + sum(one.speech_pa.values())
+            parts = replace(maskers, speech_pa={"guide": prompt_pa}, noise_pa=din_pa, moments=[])
+            title = f"{kind} at {level_dba:g} dBA"
+            yield f"{title}: the prompt's SII", parts.sii("guide", "driver", span)
+            talking = [(t.seat, (max(t.start_s, span[0]), min(t.end_s, span[1]))) for t in turns]
+            for name, ride in {"": one, " but for the prompt": maskers}.items():
+                heard = [ride.sii(seat, "driver", part) for seat, part in talking if part[1] - part[0] > 1]
+                yield f"{title}: the rear's SII{name}", max(heard)
+            yield f"{title}: loudest second, dBA", one.loudest_second_dba("driver")
 
     def call(self, car: Car) -> Figures:
         far = car.turns(CALLER, 1, [1, 1 + 2 * TURN_S])
@@ -186,7 +184,7 @@ def main() -> None:
             for title, value in case(Car(args.layout, args.speech, seed)):
                 figures[title].append(value)
         for title, values in figures.items():
-            print(f"{name:14}{title:48}{_summary(values)}", flush=True)
+            print(f"{name:14}{title:56}{_summary(values)}", flush=True)
 
 
 if __name__ == "__main__":

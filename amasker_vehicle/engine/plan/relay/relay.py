@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ....dsp.fft import minimum_phase
-from ....hearing.bands import CENTRES_HZ
+from ....hearing.bands import bands_to_bins
 from ....job import Job
 from ...cabin_model import EQUALISER_TAPS, CabinModel
 from ...stage import JOB_LOST_S, Stage
@@ -31,10 +31,7 @@ class RelayPlan(Stage):
         self._gains = Gains(model, state, self._means)
         self._speaking, self._silent_s = state.talkers.speaking[:seats], state.talkers.silent_s[:seats]
         self._taps, self._planned = np.zeros_like(self.out.equalisers), np.zeros(seats, bool)
-        log_hz = np.log(np.fft.rfftfreq(EQUALISER_POINTS, 1 / model.timing.rate_hz).clip(1))
-        self._to_bins = np.array(
-            [np.interp(log_hz, np.log(CENTRES_HZ), row) for row in np.eye(len(CENTRES_HZ))]
-        )
+        self._to_bins = bands_to_bins(EQUALISER_POINTS, model.timing.rate_hz)
         self._since_plan_s, self._asked_s = [PLAN_EVERY_S[0]] * seats, 0.0
         self._asked_for = ((False,) * seats,) * seats
         self._published: object = None
