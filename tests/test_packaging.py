@@ -63,7 +63,7 @@ def test_the_lock_file_pins_every_requirement_and_names_no_host():
     lock = (ROOT / "requirements.lock").read_text()
     pins = dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", lock))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    unlocked = ("annoyance", "train", "words")  # they need PyTorch, whose build depends on the machine
+    unlocked = ("train", "words")  # they need PyTorch, whose build depends on the machine
     groups = project["optional-dependencies"]
     extras = [line for name, lines in groups.items() if name not in unlocked for line in lines]
     for requirement in map(Requirement, project["dependencies"] + extras):

@@ -7,19 +7,20 @@ from typing import Any
 from aiohttp import web
 
 from ..layout.geometry import seat_rows
+from ..layout.sounds import BUILT_IN_SOUNDS
 from .access import Grant
 from .broadcast import Broadcast
 from .clock import clock_s
 from .endpoint import GRANT, Endpoint, to_json
 from .intercom import Intercom
 from .messages import (
+    Choice,
     Conditions,
     Health,
     IntercomHold,
     MuteChange,
     Newcomers,
     Outcome,
-    PresetName,
     Refusals,
     SeatChange,
     SeatingPlan,
@@ -80,14 +81,16 @@ class CabinApi:
         return self._status().health
 
     async def get_cabin(self, request: web.Request) -> SeatingPlan:
-        """Where the seats are, which of them the caller may change, and the presets."""
+        """Where the seats are, which of them the caller may change, the presets and the sounds."""
         layout = self._switchboard.layout
         places = [
             SeatPlace(seat.name, seat.display_name, row, seat.head[0], seat.head[1], seat.driver)
             for seat, row in zip(layout.seats, seat_rows(layout), strict=True)
         ]
-        names = [PresetName(preset.name, preset.display_name) for preset in presets(layout).values()]
-        return SeatingPlan(layout.name, places, request[GRANT].seat, self._simulated, names)
+        names = [Choice(preset.name, preset.display_name) for preset in presets(layout).values()]
+        sounds = [Choice(name, None) for name in BUILT_IN_SOUNDS]
+        sounds += [Choice(sound.name, sound.display_name) for sound in layout.sounds]
+        return SeatingPlan(layout.name, places, request[GRANT].seat, self._simulated, names, sounds)
 
     async def get_rights(self, request: web.Request) -> Refusals:
         """What the caller would be refused now, and why."""

@@ -27,6 +27,8 @@ class SeatChange(Strict):
     zone: Name | None = None
     relay: bool | None = None
     relay_db: RelayDb | None = None
+    sound: Name | None = Field(None, description="What this seat's masker sounds like; /v1/cabin lists them")
+    bed: bool | None = Field(None, description="True keeps that masker playing while nobody speaks")
     call: bool | None = Field(
         None, description="True gives the call to these seats, and takes it from others"
     )
@@ -140,7 +142,7 @@ class SeatPlace:
 
 
 @dataclass(frozen=True)
-class PresetName:
+class Choice:
     name: str
     display_name: str | None
 
@@ -151,7 +153,8 @@ class SeatingPlan:
     seats: list[SeatPlace]
     token_seat: str | None  # the only seat that the caller may change
     simulated: bool
-    presets: list[PresetName]
+    presets: list[Choice]
+    sounds: list[Choice]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ TEXTS = {
     "occupancy_overruled": "a seat sensor or a voice overrules this for {seat}",
     # Warnings in the status.
     "openings": "people outside may hear through the open {openings}",
+    "dose_high": "the service's sound has given {seats} half of the 80 dBA action value's daily dose",
+    "dose_reached": "the service's sound has given {seats} a day's noise dose of 80 dBA; use privacy less",
     "recording": "every microphone is being recorded to {path}; `amasker-vehicle record off` stops it",
     "recording_with_call": (
         "every microphone, and any call, is being recorded to {path}; `amasker-vehicle record off` stops it"

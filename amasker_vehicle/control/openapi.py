@@ -13,7 +13,7 @@ _PROBLEMS = {
     "400": "The body is not what the schema describes",
     "401": "The token is missing or wrong",
     "403": "The token, the origin or the Host header does not allow this",
-    "404": "No seat, zone or preset has that name",
+    "404": "No seat, zone, preset or sound has that name",
     "408": "The body came too slowly",
     "409": "The cabin is in no state for this, or a condition in the query is not met",
     "413": "The body is too large",

@@ -11,7 +11,7 @@ from ..layout.names import find, resolve
 
 
 class UnknownName(InputError):
-    """No seat, zone or preset is called that."""
+    """No seat, zone, preset or sound is called that."""
 
 
 class Impossible(InputError):

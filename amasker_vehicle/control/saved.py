@@ -11,6 +11,7 @@ from ..engine.controls import Controls, SeatControls
 from ..layout import ports
 from ..layout.model import Layout, Level
 from ..layout.names import find
+from ..layout.sounds import sound_names
 from ..layout.values import Name, RelayDb
 from .consent import with_cues, with_real_callers, without_lapsed_mute
 from .media import LINES
@@ -30,6 +31,8 @@ class SavedSeat(Strict):
     level: Level | None = None
     relay: bool | None = None
     relay_db: RelayDb | None = None
+    sound: Name | None = None
+    bed: bool | None = None
     call: bool | None = None
     assistant: bool | None = None
     cue_owed: bool | None = None
@@ -124,6 +127,8 @@ def _with_seats(layout: Layout, seats: dict[str, SavedSeat]) -> Controls:
         switches |= {line: False for line in LINES if line not in ports.uplinks(layout)}
         if saved.zone:
             switches["zone"] = find(saved.zone, (seat.zone for seat in layout.seats)) or saved.zone
+        if saved.sound:
+            switches["sound"] = find(saved.sound, sound_names(layout.sounds)) or default.sound
         if default.driver:
             switches["occupied"] = True
         controls = with_switches(controls, [default.name], **switches)

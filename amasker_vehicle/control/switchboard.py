@@ -21,6 +21,8 @@ _LOGGED = (
     "occupied",
     "relay",
     "relay_db",
+    "sound",
+    "bed",
     "call",
     "assistant",
     "unaccepted",

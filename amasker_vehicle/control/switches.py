@@ -7,6 +7,7 @@ from itertools import count
 from ..engine.controls import ButtonEvent, Controls, SeatControls
 from ..layout.model import Layout
 from ..layout.names import find
+from ..layout.sounds import sound_names
 from . import consent, rules
 from .access import FULL_ACCESS, Forbidden, Grant
 from .media import LINES, holders, line_notes, open_line_notes
@@ -30,6 +31,8 @@ class Switches:
         switches = change.model_dump(exclude_none=True)
         if change.zone:
             switches["zone"] = rules.zone_called(self.controls, change.zone, names)
+        if change.sound:
+            switches["sound"] = rules.known_name(change.sound, sound_names(self.layout.sounds), "sound")
         wanted = with_switches(self.controls, names, **switches)
         for line in filter(switches.get, LINES):
             having = self._entitled_to(line, names, self._held(wanted, grant), grant)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_HEADINGS = ("SEAT", "ZONE", "PRIVACY", "SII", "LEVEL", "FOCUS", "RELAY", "NOW", "HEARD BY")
+_HEADINGS = ("SEAT", "ZONE", "PRIVACY", "SII", "LEVEL", "FOCUS", "RELAY", "SOUND", "DOSE", "NOW", "HEARD BY")
 
 
 def status_table(status: dict[str, Any]) -> str:
@@ -14,6 +14,8 @@ def status_table(status: dict[str, Any]) -> str:
     for name, seat in seats.items():
         if seat["reason"]:
             lines.append(f"{name} is {seat['privacy']}: {seat['reason']}")
+        if seat["speak_softly"]:
+            lines.append(f"the masker would drop if {name} spoke more softly")
         if seat["unaccepted"]:
             lines.append(f"{name} has not accepted {', '.join(seat['unaccepted'])}")
         if seat["intercom"]:
@@ -43,6 +45,8 @@ def _row(name: str, seat: dict[str, Any]) -> tuple[str, ...]:
         seat["level"],
         "on" if seat["focus"] else "off",
         f"{seat['relay_db']:+g} dB" if seat["relay"] else "off",
+        seat["sound"] + "+bed" * seat["bed"],
+        "-" if seat["dose_dba"] is None else f"{seat['dose_dba']:.0f} dBA",
         "speaking" if seat["speaking"] else "quiet" if seat["occupied"] else "empty",
         ", ".join(seat["heard_by"]) or "nobody",
     )

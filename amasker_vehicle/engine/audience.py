@@ -25,6 +25,8 @@ class Audience:
     masked: tuple[tuple[Level | None, ...], ...]
     relayed: tuple[tuple[bool, ...], ...]  # if the loudspeakers and microphones allow it
     relay_db: tuple[float, ...]  # by listener, for the far end too
+    sounds: tuple[str, ...]  # by listener: what their masker sounds like
+    beds: tuple[bool, ...]  # it plays on while nobody speaks
     call: tuple[bool, ...]  # the seat gets the far end, and the call's uplink carries its speech
     far_end_masked: tuple[Level | None, ...]
     assistant: tuple[bool, ...]  # the assistant's uplink carries its speech
@@ -87,6 +89,8 @@ def audience(layout: Layout, controls: Controls, found_by_voice: Sequence[bool] 
         masked=tuple(tuple(mask(a, b) for b in every) for a in every),
         relayed=tuple(tuple(relays(a, b) for b in every) for a in every),
         relay_db=tuple(seat.relay_db for seat in seats),
+        sounds=tuple(seat.sound for seat in seats),
+        beds=tuple(seat.bed for seat in seats),
         call=call,
         far_end_masked=tuple(strictest if occupied[seat] and not call[seat] else None for seat in every),
         assistant=tuple(seat.assistant and layout.assistant is not None for seat in seats),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..layout.model import Layout, Level
+from ..layout.sounds import DEFAULT_SOUND
 from ..layout.vehicle import Action
 
 
@@ -49,6 +50,8 @@ class SeatControls:
     call: bool = False  # the seat has the phone: it hears the far end, and its speech goes up
     assistant: bool = False  # its speech goes to the voice assistant
     intercom: bool = False  # it is held open from a screen, to talk to the driver
+    sound: str = DEFAULT_SOUND  # of the masker that this seat hears
+    bed: bool = False  # that masker plays on while nobody speaks
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class Controls:
                     level=layout.privacy.level,
                     relay=seat.relay,
                     relay_db=seat.relay_db,
+                    sound=seat.sound,
+                    bed=seat.bed,
                 )
                 for seat in layout.seats
             )

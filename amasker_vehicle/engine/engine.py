@@ -1,12 +1,13 @@
 """The schedule: which stage runs when. Stages know nothing of each other, and meet only in the state."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import numpy as np
 
 from ..calibration.model import Calibration
+from ..hearing.texture import Texture
 from ..job import Job
 from ..layout import ports
 from ..layout.model import Layout
@@ -15,6 +16,8 @@ from .capture.aec import Aec
 from .capture.media import Media
 from .capture.microphones import Microphones
 from .controls import Controls
+from .monitor.dose import Dose
+from .monitor.effort import Effort
 from .monitor.lapses import Lapses
 from .monitor.loop import Loop
 from .monitor.microphone_health import MicrophoneHealth
@@ -39,6 +42,7 @@ from .render.noise import Noise
 from .render.output import Output
 from .render.prompts import Prompts
 from .render.relay import Relay
+from .render.sounds import Sounds
 from .render.uplink import Uplinks
 from .report import Report
 from .snapshot import Snapshot
@@ -57,12 +61,12 @@ TURNS: tuple[Stages, ...] = (  # spread over the step's periods, so that none is
     (Microphones, Aec, FarEnd, Talkers, Noise, MediaPresence),
     (MicrophoneHealth, Road, Exposure, Policy, Separation),
     (MaskerPlan, Media, Ducking, PromptLift, DownlinkPlan),
-    (RelayPlan, Probe, Loop, Lapses),
+    (RelayPlan, Probe, Loop, Lapses, Dose, Effort),
 )
-PLAY: Stages = Masker, Noise, Relay, Prompts, Downlink, Cues, Output, Mixer, Uplinks
+PLAY: Stages = Masker, Sounds, Noise, Relay, Prompts, Downlink, Cues, Output, Mixer, Uplinks
 # Before that, these follow a job's result, and these a change of the policy.
 ADOPT: Stages = Loop, Media, Separation, RelayPlan, DownlinkPlan, Aec
-OBEY: Stages = Separation, Talkers, FarEnd, Exposure, MaskerPlan, RelayPlan, DownlinkPlan, Lapses
+OBEY: Stages = Separation, Talkers, FarEnd, Exposure, MaskerPlan, RelayPlan, DownlinkPlan, Lapses, Sounds
 
 MASKERS: dict[str, type[Stage]] = {"adaptive": Masker, "paper": PaperMasker, "steady": SteadyMasker}
 
@@ -73,6 +77,7 @@ class Engine:
     `noise_key` makes a run repeat. Leave it out in a car: whoever knows it can subtract the masker.
     `road_memory` and `occupants` are what the properties of those names held in an earlier engine.
     `cue` is a mono sound at the engine's rate with an RMS of 1, to play in place of the two tones.
+    `textures` are those of the layout's own sounds. A seat that chooses one that is missing gets the default.
     """
 
     def __init__(
@@ -84,11 +89,11 @@ class Engine:
         *,
         occupants: tuple[bool, ...] = (),
         cue: np.ndarray | None = None,
+        textures: Mapping[str, Texture] | None = None,
     ) -> None:
         self._model = model = CabinModel(layout, calibration)
-        inputs = Inputs(
-            Controls.from_layout(layout), noise_key or secrets.token_bytes(32), road_memory, occupants, cue
-        )
+        controls, noise_key = Controls.from_layout(layout), noise_key or secrets.token_bytes(32)
+        inputs = Inputs(controls, noise_key, road_memory, occupants, cue, textures or {})
         self._state = state = State(model.sizes, inputs)
         self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
         stages = _build(model, state, {Policy: self._policy, Loop: self._loop})

@@ -30,3 +30,5 @@ class Report:
     media: dict[str, MediaReport] = field(default_factory=dict)  # by name
     far_end_sii: tuple[float | None, ...] | None = None  # by listener, as `sii`; None unless it spoke lately
     uplink_problem: Reason | None = None  # why the uplinks are shut
+    exposure_pa2s: tuple[float, ...] = ()  # by ear: of the service's own sound, since the engine was built
+    needlessly_loud: frozenset[int] = frozenset()  # the seats whose softer speech would let a masker drop

@@ -40,6 +40,8 @@ class Snapshot:
     media_playing: np.ndarray
     media_gains: np.ndarray
     media_problems: tuple[Reason | None, ...]
+    exposure_pa2s: list[float]
+    needlessly_loud: list[bool]
 
     @classmethod
     def of(cls, model: CabinModel, state: State) -> "Snapshot":
@@ -59,6 +61,8 @@ class Snapshot:
             erle_db=state.aec.erle_db, in_order=loop.in_order, learning=state.media.learning,
             warning=ducking.cause, uncovered=ducking.uncovered.copy(), media_playing=ducking.playing.copy(),
             media_gains=ducking.media_gains.copy(), media_problems=state.media.problems,
+            exposure_pa2s=state.dose.exposure_pa2s.tolist(),
+            needlessly_loud=state.effort.needlessly_loud.tolist(),
         )  # fmt: skip
 
     def report(self) -> Report:
@@ -93,6 +97,8 @@ class Snapshot:
             media={media.name: self._media_report(index) for index, media in enumerate(self.layout.media)},
             far_end_sii=sii[seats] if len(sii) > seats and lately[seats] else None,
             uplink_problem=None if self.in_order else Reason("order_unchecked"),
+            exposure_pa2s=tuple(self.exposure_pa2s),
+            needlessly_loud=frozenset(seat for seat in range(seats) if self.needlessly_loud[seat]),
         )
 
     def _own_obstacle(self, seat: int) -> Reason | None:

@@ -7,6 +7,7 @@ A *density* is in Pa²/Hz, and a path such as `to_ear` is a gain of power.
 
 # ruff: noqa: RUF009
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import IntEnum, auto
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 
 from ..dsp.ring import Ring
 from ..hearing.levels import pascals
+from ..hearing.texture import Texture
 from .audience import Audience
 from .controls import Controls
 from .reasons import Reason
@@ -64,6 +66,7 @@ class Inputs:
     road_memory: np.ndarray | None
     occupants: tuple[bool, ...]
     cue: np.ndarray | None
+    textures: Mapping[str, Texture] = field(default_factory=dict)
     shed: Shed = Shed.NOTHING
     started: bool = False  # a period has been answered
     period: np.ndarray = _array("frame column", F32)  # of full scale
@@ -249,6 +252,11 @@ class Masker:
 
 
 @dataclass(slots=True)
+class Sounds:
+    extra_density: np.ndarray = _array("ear band")  # over the masker's need; below zero in a texture's dips
+
+
+@dataclass(slots=True)
 class Noise:
     feeds: np.ndarray = _array("loudspeaker sample", F32)
     step_density: np.ndarray = _array("ear band")  # as it was really played
@@ -283,6 +291,7 @@ class Output:
     period: np.ndarray = _array("frame playback_channel", F32)
     played: Ring = _ring("loudspeaker", "loop")  # without the downlink
     limiter_gains: np.ndarray = _array("sample", F32, fill=1)
+    ear_energy: np.ndarray = _array("ear")  # the limiter's running sum of A-weighted Pa², with its margins
     gain: float = 1.0  # the amplitude that is left of maskers and relays
 
 
@@ -332,6 +341,16 @@ class Lapses:
     downlink_gain: float = 1.0  # an amplitude
 
 
+@dataclass(slots=True)
+class Dose:
+    exposure_pa2s: np.ndarray = _array("ear")  # A-weighted, since the engine was built
+
+
+@dataclass(slots=True)
+class Effort:
+    needlessly_loud: np.ndarray = _array("seat", bool)
+
+
 class State:
     def __init__(self, sizes: dict[str, int], inputs: Inputs) -> None:
         self.inputs = inputs
@@ -345,6 +364,7 @@ class State:
         self.cues, self.output, self.mixer, self.uplinks = Cues(), Output(), Mixer(), Uplinks()
         self.loop, self.microphone_health = Loop(), MicrophoneHealth()
         self.warnings, self.lapses = Warnings(), Lapses()
+        self.sounds, self.dose, self.effort = Sounds(), Dose(), Effort()
         for part in vars(self).values():
             for name, kind in ((each.name, each.metadata) for each in fields(part) if each.metadata):
                 shape = [sizes[axis] for axis in kind["axes"]]

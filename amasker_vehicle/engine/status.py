@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any, Self
 
 from ..layout.model import Layout, Level
+from ..layout.sounds import DEFAULT_SOUND
 from .audience import Audience, audience
 from .controls import Controls
 from .reasons import Reason
@@ -56,6 +57,10 @@ class SeatStatus:
     after_call: AfterCall | None = None
     coded_reason: Coded | None = None
     coded_relay_limit: Coded | None = None
+    sound: str = DEFAULT_SOUND
+    bed: bool = False
+    speak_softly: bool = False  # that would let the masker drop
+    dose_dba: float | None = None  # LEX,8h, which only a running service knows
 
 
 def seat_statuses(
@@ -105,4 +110,7 @@ def _seat_status(
         after_call=AfterCall(seat.private, seat.zone) if plan.call[talker] else None,
         coded_reason=Coded.of(reason) if reason else None,
         coded_relay_limit=Coded.of(relay_limit) if relay_limit else None,
+        sound=seat.sound,
+        bed=seat.bed,
+        speak_softly=talker in report.needlessly_loud and not verdict.obstacle,
     )

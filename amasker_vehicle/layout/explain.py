@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from . import ports
 from .media import Port
 from .model import SII_LIMITS, Layout, Loudspeaker, Microphone, Seat, Transducer
+from .sounds import DEFAULT_SOUND
 
 
 def explain(layout: Layout) -> str:
@@ -39,6 +40,7 @@ def _channels(channels: Sequence[int | str]) -> str:
 def _seat(layout: Layout, seat: Seat) -> Iterator[str]:
     traits = {"drives": seat.driver, "starts private": seat.private, "starts empty": not seat.occupied}
     traits |= {"relay off": not seat.relay, f"relay at {seat.relay_db:+g} dB": seat.relay_db != 0}
+    traits |= {f"hears {seat.sound}": seat.sound != DEFAULT_SOUND, "constant bed": seat.bed}
     traits[f"faces the {seat.facing}"] = seat.facing != "front"
     held = [trait for trait, holds in traits.items() if holds]
     yield f"  {seat.name} ({', '.join(held)})" if held else f"  {seat.name}"

@@ -13,6 +13,7 @@ from .names import find, resolve
 from .parts import Loudspeaker, Microphone, Seat, Transducer
 from .presets import MOST_PRESETS, Preset, check_presets
 from .separation import Separation
+from .sounds import MOST_SOUNDS, Sound, check_sounds, sound_names
 from .table import Table, as_value_error
 from .values import Text
 from .vehicle import Vehicle
@@ -40,6 +41,7 @@ class Layout(Table):
     privacy: Privacy = Privacy()
     limits: Limits = Limits()
     separation: Separation = Separation()
+    sounds: tuple[Sound, ...] = Field(default=(), max_length=MOST_SOUNDS)
     seats: tuple[Seat, ...]
     microphones: tuple[Microphone, ...]
     loudspeakers: tuple[Loudspeaker, ...]
@@ -61,6 +63,15 @@ class Layout(Table):
         rules.check_seats(seats)
         spellings = [seat.name for seat in seats] + [seat.zone for seat in seats]
         return tuple(seat.model_copy(update={"zone": find(seat.zone, spellings)}) for seat in seats)
+
+    @field_validator("seats")
+    @classmethod
+    def _respell_sounds(cls, seats: tuple[Seat, ...], info: ValidationInfo) -> tuple[Seat, ...]:
+        if "sounds" not in info.data:
+            return seats
+        known = sound_names(info.data["sounds"])
+        with as_value_error("a seat names an "):
+            return tuple(s.model_copy(update={"sound": resolve(s.sound, known, "sound")}) for s in seats)
 
     @field_validator("microphones", "loudspeakers")
     @classmethod
@@ -109,6 +120,7 @@ class Layout(Table):
         media_rules.check_media(self.media, loudspeakers)
         media_rules.check_inputs(input_ports(self.media, self.call), audio, microphones)
         media_rules.check_uplinks(uplink_ports(self.call, self.assistant), audio, loudspeakers)
+        check_sounds(self.sounds)
         check_presets(self.presets, self.seats)
         position_rules.check_positions(self.seats, microphones, loudspeakers)
         return self

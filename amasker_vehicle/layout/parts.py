@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from .names import fold
+from .sounds import DEFAULT_SOUND
 from .table import Table
 from .values import Band, Decibels, Direction, DisplayName, Hertz, Name, Position, RelayDb, Whole
 
@@ -32,6 +33,8 @@ class Seat(Table):
     occupied: bool = True
     relay: bool = True
     relay_db: RelayDb = 0.0
+    sound: Name = DEFAULT_SOUND
+    bed: bool = False
 
     @property
     def ahead(self) -> Position:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..audio.cue import load_cue
+from ..audio.sounds import load_textures
 from ..control.tcp import Tcp
 from ..layout.model import Layout
 from ..simulation.cabin import Cabin, exact_calibration
@@ -21,12 +22,13 @@ def serve_demo(layout: Layout, port: int, open_browser: bool, play: Sequence[str
     tcp = Tcp.parse(str(port))
     playlist = parse_playlist(play)
     layout = with_inputs_for(layout, playlist)
+    cue, textures = load_cue(layout), load_textures(layout)
     car = open_simulated_car(layout, talking=True)
     head_unit = LiveHeadUnit(car, playlist) if playlist else None
     simulator = Simulator(car, head_unit)
     with tempfile.TemporaryDirectory(prefix="amasker-vehicle-") as folder:
         run_service(
-            Settings(layout, exact_calibration(Cabin(layout)), cue=load_cue(layout)),
+            Settings(layout, exact_calibration(Cabin(layout)), cue=cue, textures=textures),
             head_unit or car,
             simulator,
             socket=Path(folder, "control.sock"),

@@ -34,8 +34,9 @@ def _plain_engine(
     from ..engine.engine import Engine  # only now, so that the socket answers while numba loads
 
     return Engine(
-        settings.layout, settings.calibration, None, road_memory, occupants=occupants, cue=settings.cue
-    )
+        settings.layout, settings.calibration, None, road_memory, occupants=occupants, cue=settings.cue,
+        textures=settings.textures,
+    )  # fmt: skip
 
 
 class Engines:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 
 from ..audio.device import Device, DeviceWithPcms
 from ..audio.mixer_guard import MixerGuard
@@ -33,6 +33,7 @@ from . import systemd
 from .audio_loop import AudioLoop
 from .collector import Collector
 from .control_thread import ControlThread
+from .dose import DailyDose
 from .engines import Engines
 from .gaps import Gaps, GapSelector
 from .journal import Journal
@@ -114,6 +115,7 @@ class _Service:
         self.audio = AudioLoop(settings.layout.audio, device, gaps, self._controls, self._after_write)
         self.engines = Engines(settings, state, self.audio, switchboard, mixer)
         self.recording = RecordingSwitch(self.engines, state)
+        self._dose = DailyDose(state, settings.layout.seat_names, time())
         self._collector = Collector()
         self._release = version("amasker-vehicle")
         self._road_saved_s = 0.0
@@ -131,6 +133,7 @@ class _Service:
         self._thread.start(systemd.keep_informed(lambda: self.audio.turns, self._summary))
         self.engines.start()
         self._thread.start(Journal(monotonic()).keep(lambda: (self.status(), self.audio.report)))
+        self._thread.start(self._dose.keep(lambda: self.audio.report))
         self._collector.loaded("engine")
         release_spare_memory()
         sys.setswitchinterval(_GIL_SLICE_S)
@@ -151,7 +154,10 @@ class _Service:
         health = self.audio.health(self._vehicle.health())
         layout, report = self._switchboard.layout, self.audio.report
         seats = seat_statuses(layout, controls, report, health.not_playing or self._mixer.doubt)
+        doses = dict(zip(seats, self._dose.doses_dba, strict=True))
+        seats = {name: replace(seat, dose_dba=doses[name]) for name, seat in seats.items()}
         warnings = [*self._warnings(), *self._switchboard.warnings, *self._vehicle.warnings]
+        warnings += self._dose.warnings
         problems = self._pcms.problems if self._pcms else {}
         media = media_statuses(layout, report, problems)
         uplinks = uplink_statuses(layout, controls, report, problems)

@@ -1,21 +1,25 @@
 """What the service reads from the installer's files, and which changes to them it can take up as it runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..audio.cue import load_cue
 from ..audio.mixer import CARD_BACKENDS, Control
+from ..audio.sounds import load_textures
 from ..calibration.file import load_complete_record, refuse_unfit_to_play
 from ..calibration.model import Calibration
 from ..errors import InputError
 from ..layout import ports
 from ..layout.model import Layout
 
+if TYPE_CHECKING:
+    from ..hearing.texture import Texture
+
 _SWITCHES: dict[str, Any] = {
-    "seats": {"__all__": {"zone", "private", "occupied", "relay", "relay_db"}},
+    "seats": {"__all__": {"zone", "private", "occupied", "relay", "relay_db", "sound", "bed"}},
     "privacy": {"level"},
 }
 
@@ -27,6 +31,7 @@ class Settings:
     mixer: tuple[Control, ...] = ()  # the card's controls as they were calibrated
     warnings: tuple[str, ...] = ()
     cue: np.ndarray | None = None  # the installer's own
+    textures: "dict[str, Texture]" = field(default_factory=dict)  # of the layout's sounds
 
     @classmethod
     def load(cls, layout: Layout, calibration_path: Path, backend: str) -> "Settings":
@@ -35,7 +40,8 @@ class Settings:
         mixer = record.mixer if backend in CARD_BACKENDS else None
         conflict = record.full_scale_conflict(layout)
         warnings = (conflict,) if conflict else ()
-        return cls(layout, record.calibration(layout), mixer or (), warnings, load_cue(layout))
+        cue, textures = load_cue(layout), load_textures(layout)
+        return cls(layout, record.calibration(layout), mixer or (), warnings, cue, textures)
 
     def check_can_follow(self, running: "Settings") -> None:
         """The card, the bus and the tokens stay open through a reload, so what they rest on must stay too."""
@@ -51,6 +57,7 @@ class Settings:
             and checksum == running.calibration.provenance.checksum
             and self.layout.model_dump(exclude=_SWITCHES) == running.layout.model_dump(exclude=_SWITCHES)
             and np.array_equal(np.asarray(self.cue), np.asarray(running.cue))
+            and self.textures == running.textures
         )
 
 

@@ -15,7 +15,7 @@ from .study.figures import seat_figures
 from .study.rides import Study
 from .study.summary import aligned
 
-_WAV_PEAK = 0.9
+WAV_PEAK = 0.9
 _TEXT = """This is a simulation: the real engine in a modelled car ({layout}) at {speed_kph:g} km/h.
 The calibration {calibration}.
 The conversation is in the zone {zone!r}. Talking: {talkers}.{life}
@@ -53,12 +53,17 @@ def describe(study: Study) -> str:
 
 def write_sounds(study: Study, folder: Path) -> None:
     """One gain serves every file, so that their loudness can be compared."""
-    gain = _WAV_PEAK / study.peak_pa
+    gain = WAV_PEAK / study.peak_pa
     for switch, ears in (("off", study.off), ("on", study.on)):
         for seat, sound_pa in zip(study.plan.layout.seat_names, ears.sound_pa, strict=True):
-            wav, sound = io.BytesIO(), gain * sound_pa.T.astype(np.float32)
-            soundfile.write(wav, sound, ears.sound_rate_hz, "PCM_16", format="WAV")
-            write_atomically(folder / f"{seat}-privacy-{switch}.wav", wav.getvalue())
+            sound = gain * sound_pa.astype(np.float32)
+            write_wav(folder / f"{seat}-privacy-{switch}.wav", sound, ears.sound_rate_hz)
+
+
+def write_wav(path: Path, ears: np.ndarray, rate_hz: int) -> None:
+    wav = io.BytesIO()
+    soundfile.write(wav, ears.T, rate_hz, "PCM_16", format="WAV")
+    write_atomically(path, wav.getvalue())
 
 
 def _row(study: Study, index: int) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..audio.sounds import load_textures
 from ..calibration.model import Calibration
 from ..engine.controls import Controls
 from ..engine.report import Report
@@ -69,7 +70,7 @@ def ride(
     if engine is None:
         from ..engine.engine import Engine
 
-        engine = Engine(layout, calibration, noise_key=scene.seed.to_bytes(32))
+        engine = Engine(layout, calibration, scene.seed.to_bytes(32), textures=load_textures(layout))
     frames = _periods(layout, scene.seconds) * layout.audio.period_frames
     recording = Recording.blank(layout, sorted(scene.turns, key=attrgetter("start_s")), frames)
     ride_into(recording, cabin, scene, engine, progress)

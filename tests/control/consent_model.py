@@ -23,6 +23,7 @@ from amasker_vehicle.engine.status import seat_statuses
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.presets import BUILT_IN_PRESETS
+from amasker_vehicle.layout.sounds import BUILT_IN_SOUNDS
 from amasker_vehicle.resources import resource
 
 from .conftest import PHONE, quiet_report
@@ -43,6 +44,7 @@ seats, flags = st.sampled_from(SEATS), st.booleans()
 actors = st.sampled_from([CABIN, CABIN, CABIN, *SEATS])
 zones = st.sampled_from(["front", "rear", "call", "alone"])
 levels = st.sampled_from(["normal", "confidential"])
+sounds = st.sampled_from(BUILT_IN_SOUNDS)
 changes = st.fixed_dictionaries(
     {},
     optional={
@@ -53,6 +55,8 @@ changes = st.fixed_dictionaries(
         "assistant": flags,
         "occupied": flags,
         "level": levels,
+        "sound": sounds,
+        "bed": flags,
     },
 )
 
@@ -124,6 +128,15 @@ class Cabin(RuleBasedStateMachine):
     @rule(actor=actors, seat=seats, level=levels)
     def set_a_level(self, actor, seat, level):
         self.change_a_seat(actor, seat, {"level": level})
+
+    @rule(actor=actors, seat=seats, sound=sounds, bed=flags)
+    def choose_a_sound(self, actor, seat, sound, bed):
+        """Only for one's own seat, and it changes nothing else."""
+        expected = with_switches(self.switches.controls, [self.name(seat)], sound=sound, bed=bed)
+        with self.step(actor) as grant:
+            self.switches.set_seats((self.name(seat),), SeatChange(sound=sound, bed=bed), grant)
+            assert actor in (seat, CABIN)
+        assert actor not in (seat, CABIN) or self.switches.controls == expected
 
     @rule(actor=actors, seat=seats, zone=zones)
     def move(self, actor, seat, zone):

@@ -44,6 +44,7 @@ def single_steps():
             yield from ((rule, actor, seat, on) for rule in ("answer_newcomers", "hold_the_intercom"))
         yield from (("move", actor, seat, zone) for zone in ("front", "rear"))
         yield "set_a_level", actor, seat, "normal"
+        yield "choose_a_sound", actor, seat, "rain", True
         yield "mute", actor, True
     yield from (("set_the_whole_cabin", CABIN, preset) for preset in (*BUILT_IN_PRESETS, None))
     yield from (("reload", edit) for edit in EDITS)

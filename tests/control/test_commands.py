@@ -66,6 +66,13 @@ def test_mute_exposes_and_reset_returns_to_the_layout(api, say):
     )
 
 
+def test_a_listener_chooses_a_sound_and_a_bed(api, say):
+    say("sound front Rain")
+    say("bed driver on")
+    assert "Choose from: default, rain, stream, airflow" in say("sound driver thunder", status=2)
+    assert [row.split()[8] for row in say("status").splitlines()[1:4]] == ["rain+bed", "rain", "default"]
+
+
 def test_a_relay_keeps_its_volume_while_it_is_off(api, say):
     say("relay rear -4.5")
     say("relay rear OFF")

@@ -57,6 +57,14 @@ def test_a_restart_keeps_every_switch_and_a_new_boot_only_what_protects_a_privat
     assert Store(tmp_path, SEDAN, "b").load() == CONFIDENTIAL
 
 
+def test_a_sound_is_kept_for_as_long_as_the_layout_has_it(tmp_path):
+    layout = load_layout("sedan", ["sounds=[{name='Surf', file='surf.wav'}]", "seats.driver.sound=RAIN"])
+    chosen = with_switches(Controls.from_layout(layout), ["passenger"], sound="Surf", bed=True)
+    Store(tmp_path, layout, "a").save(chosen)
+    assert Store(tmp_path, layout, "a").load() == chosen and chosen.seats[0].sound == "rain"
+    assert Store(tmp_path, SEDAN, "a").load() == with_switches(DEFAULTS, ["passenger"], bed=True)
+
+
 @pytest.mark.parametrize(("boot", "controls"), [("a", BUSY), ("b", CONFIDENTIAL)])
 def test_version_1_is_read(tmp_path, boot, controls):
     (tmp_path / "switches.json").write_text(VERSION_1)

@@ -37,7 +37,11 @@ class Referee:
         for kind in {*schedule.LISTEN, *schedule.PLAY, *sum(schedule.TURNS, ())}:
             for name, share in (("process", 0.05), ("step", 0.3), ("obey", 1), ("adopt", 1)):
                 monkeypatch.setattr(kind, name, self._watched(getattr(kind, name), share))
-        for kind, name in ((schedule.Loop, "restart"), (schedule.Policy, "take_controls")):
+        for kind, name in (
+            (schedule.Loop, "restart"),
+            (schedule.Policy, "take_controls"),
+            (schedule.Effort, "step"),
+        ):
             monkeypatch.setattr(kind, name, self._watched(getattr(kind, name), 1))
 
     def _watched(self, method, share):
@@ -70,7 +74,7 @@ def test_each_part_of_the_state_has_one_writer_and_is_allocated_once(monkeypatch
     constants = {
         name: value.copy() for name, value in vars(engine._model).items() if isinstance(value, np.ndarray)
     }
-    private = switched(layout, [TALKER], private=True)
+    private = switched(layout, ["driver"], switched(layout, [TALKER], private=True), sound="rain")
     calling = switched(layout, [TALKER], call=True, cues=1)
     reversing = replace(calling, vehicle=VehicleState(reversing=True))
     sounds = {
@@ -79,7 +83,9 @@ def test_each_part_of_the_state_has_one_writer_and_is_allocated_once(monkeypatch
         "call.far_end": podcast(2, 2.5),
     }
     dead = [(2.5, setting("dead_microphones", {0})), (4.2, lambda _: engine.stream_restarted())]
-    scene = Scene(5, talk(5), lambda s: private if s < 2.5 else calling if s < 4.5 else reversing, 120, dead)
+    scene = Scene(
+        5, talk(5, 70), lambda s: private if s < 2.5 else calling if s < 4.5 else reversing, 120, dead
+    )
     ride(*vehicle, scene, media.HeadUnit(layout, engine, sounds))
 
     assert all(np.array_equal(getattr(engine._model, name), value) for name, value in constants.items())

@@ -160,6 +160,22 @@ def test_a_seat_sets_its_relay_and_learns_why_a_partner_is_faint(start_api, open
     expect(page.locator("#relay-news")).to_be_in_viewport(ratio=1)
 
 
+def test_a_fare_chooses_a_sound_and_is_told_to_speak_more_softly(start_api, open_page):
+    api = start_api(tokens=True, settings=["sounds=[{name='surf', display_name='<b>Sea', file='sea.wav'}]"])
+    page = open_page(f"{api.url}#token={TOKENS['rear_left']}", SMALLEST)
+    button(page, "Rear left settings").click()
+    expect(button(page, "Default")).to_have_attribute("aria-pressed", "true")
+    tap(button(page, "<b>Sea"))
+    tap(switch(page, "Constant sound"))
+    expect(switch(page, "Constant sound")).to_be_checked()
+    expect(button(page, "<b>Sea")).to_have_attribute("aria-pressed", "true")
+    assert (api.seat("rear_left").sound, api.seat("rear_left").bed) == ("surf", True)
+    api.report = replace(api.report, needlessly_loud=frozenset({2}))
+    expect(page.locator("#told")).to_contain_text("Speak more softly")
+    api.report = replace(api.report, needlessly_loud=frozenset({3}))
+    expect(page.locator("#told")).to_be_empty()
+
+
 def test_an_open_sunroof_and_a_seat_sensor_are_shown(start_api, open_page):
     api = start_api()
     api.vehicle = VehicleState(openings={"sunroof": True}, occupied={"passenger": False})

@@ -24,7 +24,10 @@ from .conftest import eventually
 def test_a_recorded_ride_is_announced_private_on_disk_and_replays_exactly(
     start_service, cabin, cli, tmp_path
 ):
-    service, folder = start_service(), tmp_path / "state/recording"
+    soundfile.write(tmp_path / "surf.wav", np.random.default_rng(0).uniform(-1, 1, 48_000), 16_000)
+    service = start_service("--set", f"sounds=[{{name='surf', file='{tmp_path / 'surf.wav'}'}}]")
+    (tmp_path / "surf.wav").unlink()
+    folder = tmp_path / "state/recording"
     car = TalkingCar(cabin, conversation(["rear_left"], start_s=0.4), 50)
     service.play(0.1, car)
     assert not folder.exists() and not service.status()["warnings"]
@@ -33,6 +36,7 @@ def test_a_recorded_ride_is_announced_private_on_disk_and_replays_exactly(
     service.play(0.004, car)  # the old engine was already waiting for this period
     before = service.play(0.3, car)
     service.ask("PATCH", "/v1/seats/rear", {"private": True})
+    service.ask("PATCH", "/v1/seats/driver", {"sound": "surf", "bed": True})
     played = np.vstack([before, service.play(1.5, car)])
     assert "being recorded" in service.status()["warnings"][0]
     assert service.ask("PUT", "/v1/recording", {"recording": False})["status"]["warnings"] == []

@@ -28,6 +28,10 @@ def check(args: argparse.Namespace) -> None:
 
         page_routes(layout.branding)
         load_cue(layout)
+    if layout.sounds:
+        from ...audio.sounds import load_textures
+
+        load_textures(layout)
     if args.json:
         print(layout.model_dump_json(indent=2, ensure_ascii=True))
         return

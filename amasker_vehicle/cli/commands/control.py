@@ -17,6 +17,7 @@ _SEAT_SWITCHES: dict[str, tuple[str, dict[str, Any], str]] = {
     "focus": ("focus", _ON_OFF, "hide the other zones' speech from a seat"),
     "level": ("level", {"normal": "normal", "confidential": "confidential"}, "set how well a seat is hidden"),
     "occupied": ("occupied", _ON_OFF, "say whether somebody is in a seat"),
+    "bed": ("bed", _ON_OFF, "keep a seat's masker playing while nobody speaks"),
     "call": ("call", _ON_OFF, "give the phone to a seat, as a private zone of its own"),
     "assistant": ("assistant", _ON_OFF, "let the voice assistant hear a seat"),
 }
@@ -48,6 +49,9 @@ def register(commands: Commands) -> None:
         "change", type=_relay_change, metavar="on|off|DB", help="a volume from -12 to +6 also turns it on"
     )
     add("zone", "move a seat into a zone, new or not", _zone, seat=True).add_argument("zone", metavar="NAME")
+    add("sound", "choose what a seat's masker sounds like", _sound, seat=True).add_argument(
+        "sound", metavar="NAME", help="default, rain, stream, airflow, or the layout's own"
+    )
     for name, summary in _ANSWERS.items():
         parser = add(name, summary, _answer, seat=True)
         parser.add_argument("newcomers", nargs="*", metavar="NEWCOMER", help="default: all that are waiting")
@@ -84,6 +88,10 @@ def _relay(args: argparse.Namespace) -> None:
 
 def _zone(args: argparse.Namespace) -> None:
     _change(args, "PATCH", _seat_route(args), {"zone": args.zone})
+
+
+def _sound(args: argparse.Namespace) -> None:
+    _change(args, "PATCH", _seat_route(args), {"sound": args.sound})
 
 
 def _answer(args: argparse.Namespace) -> None:

@@ -19,6 +19,7 @@ RIDE_DEFAULTS: dict[str, object] = {
     "seed": 0,
     "measure": False,
     "add": [],
+    "blind_test": False,
 }
 RANGES = {"speed": (0, 140), "seed": SEEDS, "serve": (0, 65_535)}
 
@@ -42,6 +43,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the WAV files (default: %(default)s)")
     parser.add_argument("--speed", type=float, metavar="KPH", help="in km/h (default: %(default)g)")
     add_ride_options(parser)
+    parser.add_argument(
+        "--blind-test", action="store_true", help="write a listening test of the masking sounds instead"
+    )
     live = parser.add_argument_group("a live ride instead")
     live.add_argument(
         "--serve",
@@ -58,12 +62,12 @@ def register(commands: Commands) -> None:
 
 def demo(args: argparse.Namespace) -> None:
     check_ranges(args, RANGES)
-    (_ride if args.serve is None else _serve)(args, layout_from(args))
+    if args.play and args.serve is None:
+        raise InputError("--play applies to the live ride, so it needs --serve")
+    (_serve if args.serve is not None else _blind_test if args.blind_test else _ride)(args, layout_from(args))
 
 
 def _ride(args: argparse.Namespace, layout: "Layout") -> None:
-    if args.play:
-        raise InputError("--play applies to the live ride, so it needs --serve")
     from ...simulation.demo import describe, write_sounds
     from ...simulation.scenario.additions import with_additions
     from ...simulation.scenario.usual import demo_scenario
@@ -81,10 +85,23 @@ def _ride(args: argparse.Namespace, layout: "Layout") -> None:
     print(f"\nListen on headphones to {args.out / 'SEAT-privacy-off.wav'} and then to SEAT-privacy-on.wav.")
 
 
+def _blind_test(args: argparse.Namespace, layout: "Layout") -> None:
+    if args.add or args.measure:
+        raise InputError("the blind test is in a plain car, so it takes neither --add nor --measure")
+    from ...simulation.blind_test import write_blind_test
+    from ...simulation.speech import CLIPS, find_voices
+
+    voices = find_voices(args.speech or CLIPS)
+    make_folder(args.out)
+    page = write_blind_test(layout, voices, args.speed, args.seed, args.out)
+    print(f"This is a simulation. Put on headphones, and open {page} in a browser.")
+
+
 def _serve(args: argparse.Namespace, layout: "Layout") -> None:
     for option, default in RIDE_DEFAULTS.items():
         if getattr(args, option) != default:
-            raise InputError(f"--{option} applies to the recorded ride, so it cannot be given with --serve")
+            flag = option.replace("_", "-")
+            raise InputError(f"--{flag} applies to the recorded ride, so it cannot be given with --serve")
     from ...service.demo import serve_demo
 
     serve_demo(layout, args.serve, not args.no_browser, args.play)

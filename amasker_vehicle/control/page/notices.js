@@ -62,7 +62,7 @@ export function showNotices(status, shown, mayChange, actions) {
     }
     return node;
   });
-  standing = status ? [...lapses(status.seats, shown), ...warnings(status)] : [];
+  standing = status ? [...lapses(status.seats, shown), ...warnings(status), ...advice(status.seats, shown)] : [];
   showTold();
 }
 
@@ -76,6 +76,12 @@ function lapses(seats, shown) {
     who: shown.length > 1 && `(${names(byState[kind])})`,
     detail: [...new Set(byState[kind].map(why))].join(" "),
   }));
+}
+
+function advice(seats, shown) {
+  const loud = shown.filter((name) => seats[name].speak_softly);
+  const who = shown.length > 1 && `(${names(loud)})`;
+  return loud.length ? [{ kind: "note", title: t("Speak more softly"), who, detail: t("The others then hear less noise.") }] : [];
 }
 
 function warnings(status) {

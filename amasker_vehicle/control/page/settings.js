@@ -33,7 +33,10 @@ export function showSettings(name, cabin, status, rights) {
   lock(byId("zone-call"), shared ? rights.other_seats : { text: t("This seat is alone in its zone.") });
   Object.assign(byId("settings-talk"), { hidden: driver, ariaPressed: seat.intercom });
   showZones(name, seats, rights, change);
+  showSounds(seat, cabin.sounds, change);
   showRelay(name, seats, change);
+  const dose = Math.floor(seat.dose_dba ?? 0);
+  setText(byId("dose"), t("Today's noise dose from this system: {dose} of 80 dBA", { dose }));
 }
 
 export async function endCall(callers, route) {
@@ -54,6 +57,15 @@ function showZones(name, seats, rights, change) {
     button.ariaPressed = zone === zoneOf(name);
     button.onclick = () => change(t("Talks with"), { zone });
     lock(button, new Map(Object.entries(rights.zones ?? {})).get(zone));
+  });
+}
+
+function showSounds(seat, sounds, change) {
+  const group = byId("sounds");
+  setChildren(group, sounds, (sound) => element("button", nameOf(sound.name, sound.display_name)));
+  sounds.forEach(({ name }, index) => {
+    group.children[index].ariaPressed = name === seat.sound;
+    group.children[index].onclick = () => change(t("What this seat hears"), { sound: name });
   });
 }
 

@@ -39,7 +39,8 @@ class Noise(Stage):
         self._synthesis, self._blocks = Synthesis(model, state), timing.blocks_per_step
         self._played, self._spared = np.zeros((speakers, BANDS)), np.zeros_like(out.spared_density)
         self._render = bind(
-            _render, state.masker.need_density, state.probe.density, timing.decay(PROBE_FADE_S),
+            _render, state.masker.need_density, state.sounds.extra_density, state.probe.density,
+            timing.decay(PROBE_FADE_S),
             np.zeros_like(own), state.media_presence.density, state.ducking.masker_shares,
             state.media_presence.room_pa2, model.own_safety_factor,
             Loudspeakers(model.speaker_to_ear, model.speaker_of_ear, own, self._synthesis.widths_hz),
@@ -59,7 +60,8 @@ class Noise(Stage):
 
 @kernel
 def _render(
-    masker: np.ndarray, probe_goal: np.ndarray, probe_decay: float, probe: np.ndarray, media: np.ndarray,
+    masker: np.ndarray, extra: np.ndarray,
+    probe_goal: np.ndarray, probe_decay: float, probe: np.ndarray, media: np.ndarray,
     shares: np.ndarray, room_pa2: np.ndarray, safety: np.ndarray, speakers: Loudspeakers,
     synthesiser: Synthesiser, spared: np.ndarray, played: np.ndarray, yielding: Yielding, feeds: np.ndarray,
     output_gain: float, probe_only: bool,
@@ -69,11 +71,10 @@ def _render(
         for band in range(BANDS):
             level = probe_goal[ear, band] + probe_decay * (probe[ear, band] - probe_goal[ear, band])
             probe[ear, band] = level if level > 1e-15 else 0.0
-            covered = min(media[ear, band], masker[ear, band])
+            wanted = masker[ear, band] + extra[ear, band]
+            covered = min(media[ear, band], wanted)
             spared[ear, band] += covered
-            need[ear, band] = shares[ear] * max(
-                (masker[ear, band] - covered) * (not probe_only), probe[ear, band]
-            )
+            need[ear, band] = shares[ear] * max((wanted - covered) * (not probe_only), probe[ear, band])
         excess = safety[ear] * a_weighted(need[ear]) / room_pa2[ear]
         for band in range(BANDS if excess > 1 else 0):
             need[ear, band] /= excess

@@ -19,6 +19,7 @@ class Output(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state, layout = (out := state.output), state, model.layout
         limiter = Limiter.of(model.ear_paths * np.sqrt(model.safety_factor)[..., None], model.timing)
+        limiter = limiter._replace(energy=out.ear_energy)
         channels = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._play = bind(
             _play, state.noise.feeds, state.relay.feeds, state.prompts.feeds, state.cues.feeds,

@@ -32,6 +32,6 @@ def start_afresh(folder: Path, start: format.Start) -> None:
 def _is_recording(folder: Path) -> bool:
     """Of any version."""
     with suppress(OSError, ValueError, RecursionError), (folder / format.START).open("rb") as file:
-        start = json.loads(file.read(format.LARGEST_PART_BYTES))
+        start = json.loads(file.read(format.LARGEST_START_BYTES))
         return isinstance(start, dict) and {"version", "layout", "noise_key"} <= start.keys()
     return False

@@ -15,7 +15,7 @@ from ...engine.controls import Controls
 
 START, CALIBRATION, EVENTS = "start.json", "calibration", "events"
 LARGEST_BYTES = 2**30
-LARGEST_PART_BYTES = 2**18  # of start.json, and of one event
+LARGEST_START_BYTES, LARGEST_EVENT_BYTES = 2**20, 2**18
 
 CONTROLS = b"C"  # as JSON, when they change
 PERIOD = b"P"  # PERIOD_HEAD, then the capture as little-endian float32
@@ -34,9 +34,10 @@ class Start(Strict):
     layout: dict[str, Any]
     noise_key: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     road_memory: list[float]
-    # Version 1 has neither of these.
+    # Version 1 has none of these.
     occupants: tuple[bool, ...] = ()  # by seat, those found by voice
     cue: bytes | None = None  # little-endian float32
+    textures: dict[str, bytes] = Field(default_factory=dict)  # the same: the shape, and then the gains
 
 
 def pack(kind: bytes, content: bytes = b"") -> bytes:
@@ -48,7 +49,7 @@ def read_events(path: Path) -> Iterator[tuple[bytes, bytes]]:
     with path.open("rb") as file:
         while len(head := file.read(_EVENT_HEAD.size)) == _EVENT_HEAD.size and any(head):
             kind, size = _EVENT_HEAD.unpack(head)
-            if kind not in (CONTROLS, PERIOD, JOBS_TAKEN, RESTART) or size > LARGEST_PART_BYTES:
+            if kind not in (CONTROLS, PERIOD, JOBS_TAKEN, RESTART) or size > LARGEST_EVENT_BYTES:
                 raise ValueError(f"no event starts at byte {file.tell() - len(head)}")
             if len(content := file.read(size)) < size:
                 return

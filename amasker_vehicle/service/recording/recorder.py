@@ -30,8 +30,9 @@ class RecordedEngine(Engine):
     ) -> None:
         noise_key, cue = secrets.token_bytes(32), settings.cue
         super().__init__(
-            settings.layout, settings.calibration, noise_key, road_memory, occupants=occupants, cue=cue
-        )
+            settings.layout, settings.calibration, noise_key, road_memory, occupants=occupants, cue=cue,
+            textures=settings.textures,
+        )  # fmt: skip
         start = format.Start(
             version=2,
             layout=settings.layout.model_dump(mode="json", exclude={"vehicle", "branding"}),
@@ -39,6 +40,7 @@ class RecordedEngine(Engine):
             road_memory=road_memory.ravel().tolist(),
             occupants=occupants,
             cue=None if cue is None else cue.astype("<f4").tobytes(),
+            textures={name: texture.to_bytes() for name, texture in settings.textures.items()},
         )
         start_afresh(folder, start)
         save_calibration(folder / format.CALIBRATION, settings.layout, settings.calibration)

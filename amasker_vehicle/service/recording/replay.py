@@ -17,6 +17,7 @@ from ...engine.controls import Controls
 from ...engine.engine import Engine, Shed
 from ...engine.plan.road import MEMORY_SHAPE
 from ...errors import InputError
+from ...hearing.texture import Texture
 from ...layout import ports
 from ...layout.model import Layout
 from ..jobs import result_of
@@ -38,16 +39,23 @@ class Replay:
             if not (folder / part).is_file():
                 raise InputError(f"{folder} has no {part}; give the folder that `record on` named")
         with _reading(folder / format.START), (folder / format.START).open("rb") as file:
-            start = format.Start.model_validate_json(file.read(format.LARGEST_PART_BYTES))
+            start = format.Start.model_validate_json(file.read(format.LARGEST_START_BYTES))
             self.layout = Layout.model_validate(start.layout, context={"folder": folder})
             road_memory = np.reshape(start.road_memory, MEMORY_SHAPE)
             cue = np.frombuffer(start.cue, "<f4").copy() if start.cue else None
+            textures = {name: Texture.from_bytes(stored) for name, stored in start.textures.items()}
             if len(start.occupants) not in (0, len(self.layout.seats)):
                 raise ValueError("its occupants are for other seats")
         calibration = load_calibration(folder / format.CALIBRATION, self.layout)
         noise_key = bytes.fromhex(start.noise_key)
         self.engine = Engine(
-            self.layout, calibration, noise_key, road_memory, occupants=start.occupants, cue=cue
+            self.layout,
+            calibration,
+            noise_key,
+            road_memory,
+            occupants=start.occupants,
+            cue=cue,
+            textures=textures,
         )
 
     def periods(self) -> Iterator[Period]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...audio.cue import load_cue
+from ...audio.sounds import load_textures
 from ...engine.engine import Engine
 from ...engine.status import SeatStatus, seat_statuses
 from ..cabin import exact_calibration
@@ -43,12 +44,13 @@ def run_study(plan: Plan, listening: Listening | None = None) -> Study:
     layout, seed, empty = plan.layout, plan.sources.seed, plan.cabin
     measure = plan.sources.measure
     calibration = measured_calibration(empty, progress=True) if measure else exact_calibration(empty)
+    cue, textures = load_cue(layout), load_textures(layout)
     cabin, rides = empty.occupied(), []
     with progress_bar(2 * plan.seconds) as bar:
         for privacy in (False, True):
             bar.set_description_str("starting the engine (a first run compiles it)")
             engine = plan.soundtrack.through(
-                layout, Engine(layout, calibration, seed.to_bytes(32), cue=load_cue(layout))
+                layout, Engine(layout, calibration, seed.to_bytes(32), cue=cue, textures=textures)
             )
             bar.set_description_str(f"riding with privacy {'on' if privacy else 'off'}")
             controls = engine_controls(plan.switches, plan.driving, privacy)

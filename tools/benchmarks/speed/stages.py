@@ -39,7 +39,12 @@ STAGES = {
     "noise, seats and voices": ("engine/talkers/", "engine/plan/road"),
     "relay": ("engine/plan/relay/", "engine/plan/beamformer", "engine/render/relay"),
     "plan": ("engine/plan/",),
-    "maskers": ("engine/render/maskers/", "engine/render/noise", "engine/render/synthesis"),
+    "maskers": (
+        "engine/render/maskers/",
+        "engine/render/noise",
+        "engine/render/synthesis",
+        "engine/render/sounds",
+    ),
     "output": ("engine/render/",),
 }
 _PACKAGE = f"{Path(amasker_vehicle.__file__).parent}/"
