@@ -30,10 +30,13 @@ def contents(part):
 
 
 class Referee:
-    """Notes which parts of the state each stage has changed. It looks at a share of the calls."""
+    """Notes which parts of the state each stage has changed.
+
+    It looks at the first call after each change of the switches, and at a share of the rest.
+    """
 
     def __init__(self, monkeypatch):
-        self.written, self._rng = {}, np.random.default_rng(0)
+        self.written, self._controls, self._rng = {}, {}, np.random.default_rng(0)
         for kind in {*schedule.LISTEN, *schedule.PLAY, *sum(schedule.TURNS, ())}:
             for name, share in (("process", 0.05), ("step", 0.3), ("obey", 1), ("adopt", 1)):
                 monkeypatch.setattr(kind, name, self._watched(getattr(kind, name), share))
@@ -46,7 +49,10 @@ class Referee:
 
     def _watched(self, method, share):
         def call(stage, *arguments):
-            if not hasattr(self, "parts") or self._rng.random() > share:
+            if not hasattr(self, "parts"):
+                return method(stage, *arguments)
+            earlier, self._controls[method] = self._controls.get(method), self.parts["inputs"].controls
+            if earlier is self._controls[method] and self._rng.random() > share:
                 return method(stage, *arguments)
             before = {name: contents(part) for name, part in self.parts.items()}
             result = method(stage, *arguments)
