@@ -36,7 +36,7 @@ def load_texture(path: Path) -> "Texture":
     channels, rate_hz = read_audio(path, MOST_READ_S, most_channels=2)
     if len(channels) < SHORTEST_S * rate_hz:
         raise InputError(f"{path} cannot mask speech: it is too short; give at least {SHORTEST_S:g} s")
-    loudest = channels[:, channels.std(0).argmax()].astype(float)  # a sum of the two might cancel
+    loudest = max(channels.T.astype(float), key=np.var)  # a sum of the two might cancel
     sound = _middle(soxr.resample(loudest - loudest.mean(), rate_hz, RATE_HZ))
     if flaw := _flaw(sound):
         raise InputError(f"{path} cannot mask speech: {flaw}; give an even, noisy sound such as rain or surf")

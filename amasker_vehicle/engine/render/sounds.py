@@ -20,7 +20,6 @@ from .textures import built_in_textures
 
 BODY = 0.7  # the sound's own spectrum, as a share of the masker's power
 GRAIN_S = 0.1, 0.3  # a texture is read in pieces from anywhere in it, so it has no loop, rhythm or sweep
-BED_OVER_PLAN = 1.25  # so that a voice's loud moments hardly show
 BED_CAP = 0.25  # of the cap, since a bed may play all day
 BED_RISE_S, BED_FALL_S, BED_FADE_S = 3.0, 30.0, 0.15
 PLAIN = -1
@@ -89,7 +88,7 @@ def _play(
     sound, swing, in_use = scratch((BANDS,), np.float64), scratch((BANDS,), np.float64), False
     extra.fill(0)
     for ear in range(len(masker)):
-        texture, level = textures.chosen[ear // 2], BED_OVER_PLAN * _follow_plan(bed, ear)
+        texture, level = textures.chosen[ear // 2], _follow_plan(bed, ear)
         if texture == PLAIN and not level:
             continue
         in_use = True

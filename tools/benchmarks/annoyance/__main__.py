@@ -15,12 +15,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from scipy import optimize, signal
 
 from amasker_vehicle.hearing.bands import band_means
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.hearing.sii import sii
 from amasker_vehicle.simulation.sounds import padded_for_fft
+from amasker_vehicle.simulation.speech import CLIPS, find_voices
 from amasker_vehicle.simulation.study.summary import aligned
 from tools.benchmarks.paper.words import Said, Transcriber
 from tools.command_line import argument_parser, count
@@ -31,6 +33,7 @@ from .listen import RATE_HZ
 from .metrics import Quality, quality
 
 EQUAL_SII = 0.2
+TURN_S, WHOLE_CLIP_S = 4.0, 10.0
 FRAME = RATE_HZ // 5
 HEADINGS = ("sound", "SII", "dBA", "dBA at 0.20", "sone N5", "acum", "asper", "vacil", "annoyance", "ratio")
 
@@ -38,8 +41,12 @@ HEADINGS = ("sound", "SII", "dBA", "dBA at 0.20", "sone N5", "acum", "asper", "v
 def passages(
     args: argparse.Namespace, checkout: Path, settings: list[str], seed: int
 ) -> list[tuple[Path, np.ndarray]]:
-    request = {"settings": settings, "speech": args.speech, "turns": args.turns, "speed_kph": args.speed}
-    request |= {"seed": seed, "longest_s": 15.0 if args.words else 4.0}  # a transcript is of a whole clip
+    voices, longest_s = find_voices(args.speech or CLIPS), WHOLE_CLIP_S if args.words else TURN_S
+    if args.words:  # a transcript is of a whole clip
+        fitting = ([clip for clip in clips if soundfile.info(clip).duration <= longest_s] for clips in voices)
+        voices = list(filter(None, fitting))
+    request = {"settings": settings, "voices": voices, "turns": args.turns, "longest_s": longest_s}
+    request |= {"speed_kph": args.speed, "seed": seed}
     paths = os.pathsep.join([str(checkout), *filter(None, [os.environ.get("PYTHONPATH")])])
     answer = subprocess.check_output(
         [sys.executable, "-P", listen.__file__],

@@ -16,7 +16,7 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
-from amasker_vehicle.simulation.speech import NORMAL_DBA, find_voices, raised_by_db
+from amasker_vehicle.simulation.speech import NORMAL_DBA, raised_by_db
 
 RATE_HZ = 16_000  # the engine's own rate makes the simulation cheaper
 TALKERS = ("rear_left", "rear_right")
@@ -24,7 +24,7 @@ START_S = 2.0  # the check at a stream's start is over
 
 
 def listen(
-    settings: list[str], speech: Path | None, turns: int, longest_s: float, speed_kph: float, seed: int
+    settings: list[str], voices: list[list[Path]], turns: int, longest_s: float, speed_kph: float, seed: int
 ) -> list[tuple[Path, np.ndarray]]:
     """For each turn, its clip and the (voice, masker and road; ear, frame) sound."""
     layout = load_layout("sedan", [f"audio.rate={RATE_HZ}", *settings])
@@ -34,7 +34,7 @@ def listen(
     )
     talk = conversation(
         TALKERS,
-        find_voices(speech) if speech else None,
+        voices,
         start_s=START_S,
         dba=NORMAL_DBA + raised_by_db(speed_kph),
         longest_s=longest_s,
