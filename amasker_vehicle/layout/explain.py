@@ -11,9 +11,9 @@ from .sounds import DEFAULT_SOUND
 def explain(layout: Layout) -> str:
     zones = dict.fromkeys(seat.zone for seat in layout.seats)
     lines = [
-        f"{layout.name} is a valid layout: {_count(len(layout.seats), 'seat')} in "
-        f"{_count(len(zones), 'zone')}, {_count(len(layout.microphones), 'microphone')} and "
-        f"{_count(len(layout.loudspeakers), 'loudspeaker')}."
+        f"{layout.name} is a valid layout: {count_of(len(layout.seats), 'seat')} in "
+        f"{count_of(len(zones), 'zone')}, {count_of(len(layout.microphones), 'microphone')} and "
+        f"{count_of(len(layout.loudspeakers), 'loudspeaker')}."
     ]
     for zone in zones:
         lines += ["", f"Zone {zone}"]
@@ -29,7 +29,7 @@ def in_words(items: Iterable[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _count(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
@@ -71,7 +71,7 @@ def _card(layout: Layout) -> Iterator[str]:
         f"({1000 * audio.period_frames / audio.rate:.1f} ms)."
     )
     yield (
-        f"It captures {_count(audio.capture_channels, 'channel')} from {audio.capture!r} "
+        f"It captures {count_of(audio.capture_channels, 'channel')} from {audio.capture!r} "
         f"and plays {audio.playback_channels} to {audio.playback!r}."
     )
     used = {part.channel for part in layout.microphones}.union(*ports.input_columns(layout).values())

@@ -40,17 +40,28 @@ def locate(source: str | Path) -> Path:
 
 def parse_layout(text: str, label: str, folder: Path, overrides: Sequence[str] = ()) -> Layout:
     """`label` names the text in messages, and paths in it are relative to `folder`."""
+    changed = " (with the command line's changes)" if overrides else ""
+    return validate_layout(read_tables(text, label, overrides), label + changed, folder)
+
+
+def read_tables(text: str, label: str, overrides: Sequence[str]) -> dict[str, Any]:
     try:
         tables = parse_toml(text)
         _check_version(tables)
         for override in overrides:
             apply_override(tables, override)
+        return tables
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+
+
+def validate_layout(tables: dict[str, Any], label: str, folder: Path) -> Layout:
+    try:
         return Layout.model_validate(tables, context={"folder": folder})
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
     except ValidationError as failure:
-        changed = " (with the command line's changes)" if overrides else ""
-        raise InputError(f"{label}{changed}: {describe_failure(failure, tables)}") from None
+        raise InputError(f"{label}: {describe_failure(failure, tables)}") from None
 
 
 def _check_version(tables: dict[str, Any]) -> None:

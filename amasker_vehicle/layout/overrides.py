@@ -31,7 +31,7 @@ def apply_override(tables: dict[str, Any], override: str) -> None:
 
 def item_name(item: Any) -> str | None:
     """The name of a table in an array, such as a seat's, before anything about it has been validated."""
-    name = item.get(find("name", item)) if isinstance(item, dict) else None
+    name = item.get(find("name", item) or "") if isinstance(item, dict) else None
     return name if isinstance(name, str) else None
 
 

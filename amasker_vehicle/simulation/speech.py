@@ -1,6 +1,7 @@
 """Recordings of speech, at a known level."""
 
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def read_speech(
     path: Path, rate_hz: int, dba: float = NORMAL_DBA, longest_s: float = LONGEST_S
 ) -> np.ndarray:
     """Pascals at 1 m, with no silence at either end. The level is the mean over what is returned."""
-    sound, file_rate_hz = _read_mono(path)
+    sound, file_rate_hz = (_read_shipped if path.parent == CLIPS else _read_mono)(path)
     magnitude = np.abs(sound)
     sounding = np.flatnonzero(magnitude > _SILENCE * magnitude.max(initial=0))
     if len(sounding) == 0 or sounding[-1] - sounding[0] < _SHORTEST_S * file_rate_hz:
@@ -55,3 +56,6 @@ def _read_mono(path: Path) -> tuple[np.ndarray, int]:
     sound, rate_hz = read_audio(path, LONGEST_S, _MOST_CHANNELS)
     mono = sound.mean(1, dtype=float)
     return mono - mono.sum() / max(len(mono), 1), rate_hz
+
+
+_read_shipped = cache(_read_mono)  # a search reads the same few, ride after ride

@@ -35,10 +35,11 @@ def done(cli, tmp_path_factory):
     settings = [*CHEAP, f"name={NAME}", "seats.rear_left.zone=<b>", "seats.rear_right.zone=<b>"]
     settings += ["media=[{name = 'radio', pcm = 'loop'}]"]
     words = [word for setting in settings for word in ("--set", setting)]
+    words += ["--remedies", "0"]
     result = cli(
         "simulate", "pi", *words, "--scenario", "ride.toml", "--json", "--out", "new/r.html", cwd=folder
     )
-    assert result.returncode == 0, result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
     return json.loads(result.stdout), folder / "new" / "r.html"
 
 

@@ -116,7 +116,7 @@ def test_one_leaking_turn_spoils_the_verdict_and_is_explained(tmp_path):
     assert (headline(study).grade, headline(study).title) == ("poor", "Private talk can be overheard.")
     first, *others = advise(study)
     assert "can overhear rear_left" in first.title and "the turn at 6 s" in first.sentences[0]
-    assert "level cap" in first.sentences[1]
+    assert "level cap" in first.sentences[2]
     assert "The status was too hopeful" in [finding.title for finding in others]
 
 

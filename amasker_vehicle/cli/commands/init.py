@@ -4,7 +4,6 @@ import argparse
 import shlex
 from pathlib import Path
 
-from ...errors import InputError
 from ..arguments import Commands, add_layout
 
 
@@ -27,8 +26,8 @@ def register(commands: Commands) -> None:
 def init(args: argparse.Namespace) -> None:
     import tomlkit
 
+    from ...layout.drafts import Draft, write_new
     from ...layout.load import locate, parse_layout
-    from ...layout.overrides import apply_override
     from ...layout.toml_files import read_text
 
     card = {
@@ -42,15 +41,6 @@ def init(args: argparse.Namespace) -> None:
     overrides += args.set
     template = read_text(locate(args.layout))
     parse_layout(template, args.layout, args.out.absolute().parent, overrides)
-    document = tomlkit.parse(template)
-    for override in overrides:
-        apply_override(document, override)
-    try:
-        with args.out.open("xb") as file:
-            file.write(document.as_string().encode())
-    except FileExistsError:
-        raise InputError(f"{args.out} exists, and init never overwrites; choose another --out") from None
-    except OSError as error:
-        raise InputError(f"{args.out}: cannot be written: {error.strerror}") from None
+    write_new(args.out, Draft.of(args.layout, overrides).text, "init")
     print(f"Wrote {args.out}. Put your own car's positions and channels in it, then run:")
     print(f"  amasker-vehicle check {shlex.quote(str(args.out))}")

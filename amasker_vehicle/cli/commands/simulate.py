@@ -3,35 +3,50 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
 from ...files import write_atomically
-from ..arguments import Commands, add_layout, layout_from
-from ..rides import SEEDS, add_ride_options, check_ranges, make_folder
+from ..arguments import Commands, add_layout
+from ..rides import SEEDS, add_ride_options, add_scenario, check_ranges, make_folder, plan_from
 
 if TYPE_CHECKING:
     from ...simulation.study.plan import Plan
 
 DEFAULT_REPORT = Path("simulation.html")
+USUAL_REMEDIES, MOST_REMEDIES = 2, 6
+USUAL_SEEDS, MOST_SEEDS = 3, 20
+MOST_LAYOUTS = 8
+
+_Result = tuple[dict[str, Any], str, Callable[[], str]]  # the figures, their summary, and the page to be
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser(
         "simulate",
         help="test a layout in a simulated car, before building it",
-        description="Ride through a scenario with privacy off and on, and report who can understand whom.",
+        description="Ride through a scenario, report who can understand whom, and try changes to the car.",
     )
     add_layout(parser)
-    parser.add_argument(
-        "--scenario", type=Path, metavar="FILE", help="who talks and what happens (default: everybody talks)"
-    )
-    parser.add_argument(
-        "--can-log", type=Path, metavar="FILE", help="drive by this log, not as the scenario says"
-    )
+    parser.add_argument("others", nargs="*", metavar="LAYOUT", help="further layouts, to compare with it")
+    add_scenario(parser)
     parser.add_argument("--responses", type=Path, metavar="FILE", help="a list of measured impulse responses")
     add_ride_options(parser)
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        metavar="COUNT",
+        help=f"compare over so many seeds, upright and in postures (for several layouts: {USUAL_SEEDS})",
+    )
+    parser.add_argument(
+        "--remedies",
+        type=int,
+        metavar="COUNT",
+        help=f"look for so many changes that help; 0 tries none, and is quicker (default: {USUAL_REMEDIES})",
+    )
     parser.add_argument(
         "--words",
         nargs="?",
@@ -59,39 +74,46 @@ def register(commands: Commands) -> None:
 
 
 def simulate(args: argparse.Namespace) -> None:
-    check_ranges(args, {"seed": SEEDS})
+    check_ranges(args, {"seed": SEEDS, "seeds": (1, MOST_SEEDS), "remedies": (0, MOST_REMEDIES)})
     report = args.out or (None if args.json else DEFAULT_REPORT)
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise InputError(f"--out is {report}; it must be a file whose name ends in .html")
-    plan = _plan(args)
+    labels = [*dict.fromkeys([args.layout, *args.others])]
+    if len(labels) > MOST_LAYOUTS:
+        raise InputError(f"there are {len(labels)} layouts; at most {MOST_LAYOUTS} can be compared")
+    comparing = len(labels) > 1 or args.seeds is not None
+    if comparing and (args.words is not None or args.remedies):
+        raise InputError(
+            "--words and --remedies need one layout and one seed; leave them out of a comparison"
+        )
+    plans = _plans(args, labels)
     if args.show_scenario:
         from ...simulation.scenario.files import scenario_text
 
-        sys.stdout.buffer.write(scenario_text(plan.scenario).encode())  # TOML is UTF-8 in any locale
-    else:
-        _study(args, plan, report)
+        sys.stdout.buffer.write(scenario_text(plans[args.layout].scenario).encode())  # UTF-8 in any locale
+        return
+    if report:
+        make_folder(report.parent)
+    found, summary, page = _compare(args, plans) if comparing else _study(args, plans[args.layout])
+    if report:
+        write_atomically(report, page().encode())
+    print(json.dumps(found, indent=2) if args.json else summary)
+    if report and not args.json:
+        print(f"\nOpen {report} in a browser for the full report.")
 
 
-def _plan(args: argparse.Namespace) -> "Plan":
-    from ...simulation.scenario.additions import with_additions
-    from ...simulation.scenario.files import load_scenario
-    from ...simulation.scenario.usual import usual_scenario
+def _plans(args: argparse.Namespace, labels: list[str]) -> dict[str, "Plan"]:
+    from ...layout.load import load_layout
 
-    layout = layout_from(args)
-    scenario = load_scenario(args.scenario) if args.scenario else usual_scenario(layout)
-    if args.can_log:
-        scenario = scenario.model_copy(update={"speed_kph": None, "speed": (), "can_log": str(args.can_log)})
-        if not args.scenario:
-            scenario = scenario.model_copy(update={"name": "Everybody talks, on a logged drive"})
-    scenario = with_additions(layout, scenario, args.add)
-
-    from ...simulation.study.plan import Sources, make_plan
-
-    sources = Sources(args.speech, args.responses, args.seed, args.measure, args.set)
-    return make_plan(layout, scenario, str(args.scenario or "the usual scenario"), sources)
+    layouts = {label: load_layout(label, args.set) for label in labels}
+    return {label: plan_from(args, layout) for label, layout in layouts.items()}
 
 
-def _study(args: argparse.Namespace, plan: "Plan", report: Path | None) -> None:
+def _study(args: argparse.Namespace, plan: "Plan") -> _Result:
+    from ...layout.drafts import Draft
+    from ...simulation.report.page import render
+    from ...simulation.search.figures import search_figures
+    from ...simulation.search.remedies import search
     from ...simulation.study.figures import figures
     from ...simulation.study.overheard import transcribe_study
     from ...simulation.study.rides import run_study
@@ -99,14 +121,20 @@ def _study(args: argparse.Namespace, plan: "Plan", report: Path | None) -> None:
     from ...simulation.words import DEFAULT_MODEL, Recogniser
 
     recogniser = None if args.words is None else Recogniser(args.words or DEFAULT_MODEL, args.language)
-    if report:
-        make_folder(report.parent)
+    draft, wanted = (
+        Draft.of(args.layout, args.set),
+        USUAL_REMEDIES if args.remedies is None else args.remedies,
+    )
     study = run_study(plan)
     found = figures(study, transcribe_study(study, recogniser) if recogniser else None)
-    if report:
-        from ...simulation.report.page import render
+    found |= search_figures(search(study, draft, wanted) if wanted else None)
+    return found, summarise(found), partial(render, study, found)
 
-        write_atomically(report, render(study, found).encode())
-    print(json.dumps(found, indent=2) if args.json else summarise(found))
-    if report and not args.json:
-        print(f"\nOpen {report} in a browser for the full report, and to listen at each seat.")
+
+def _compare(args: argparse.Namespace, plans: dict[str, "Plan"]) -> _Result:
+    from ...simulation.report.page import render_comparison
+    from ...simulation.study.comparison import compare
+    from ...simulation.study.summary import summarise_comparison
+
+    found = compare(plans, args.seeds or USUAL_SEEDS)
+    return found, summarise_comparison(found), partial(render_comparison, plans, found)

@@ -15,6 +15,7 @@ from ...engine.verdict import PARTIAL_SII
 from ..study.advice import GRADE_WORDS, GRADES, answers, weak_links
 from ..study.ears import WINDOW_S
 from ..study.links import CLEAR_SII
+from ..study.plan import Plan
 from ..study.rides import Study
 from . import charts, sound
 from .drawing import draw_cabin
@@ -27,13 +28,6 @@ _WISHES_SHOWN_LAST_FIRST = ("open", "shared", "hidden")
 
 def render(study: Study, figures: dict[str, Any]) -> str:
     plan, layout, gain = study.plan, study.plan.layout, _PEAK / study.peak_pa
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     script = (_TEMPLATES / "players.js").read_text("utf-8")
     links = sorted(figures["links"], key=lambda link: _WISHES_SHOWN_LAST_FIRST.index(link["wish"]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # the encoder is slow, and lets go of the GIL
@@ -44,18 +38,16 @@ def render(study: Study, figures: dict[str, Any]) -> str:
             for switch, ears in (("off", study.off), ("on", study.on))
         }
     weakest = next(iter(weak_links(study)), None)
-    return environment.get_template("report.html").render(
+    return _template("report.html").render(
         figures=figures,
         plan=plan,
         layout=layout,
-        release=version("amasker-vehicle"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         answers=answers(study),
         weak_links=weak_links(study),
         grades=GRADES,
         grade_words=GRADE_WORDS,
-        window_s=WINDOW_S,
         bounds={"partial": PARTIAL_SII, "clear": CLEAR_SII},
         cells={(link["talker"], link["listener"]): link for link in links},
         talkers=[name for name in layout.seat_names if any(turn.seat == name for turn in plan.turns)],
@@ -68,6 +60,29 @@ def render(study: Study, figures: dict[str, Any]) -> str:
         speed=charts.speed_chart(study),
         spectrogram={"hz": sound.SPECTROGRAM_HZ, "db": sound.SPECTROGRAM_DB, "colours": sound.COLOURS},
         seats=[_seat(study, seat, figures["seats"][name]) for seat, name in enumerate(layout.seat_names)],
+    )
+
+
+def render_comparison(plans: dict[str, Plan], figures: dict[str, Any]) -> str:
+    return _template("comparison.html").render(
+        figures=figures,
+        layouts={label: plan.layout for label, plan in plans.items()},
+        drawings={
+            label: draw_cabin(p.layout, p.cabin.interior.partition, None) for label, p in plans.items()
+        },
+    )
+
+
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(
+        name, globals={"release": version("amasker-vehicle"), "window_s": WINDOW_S}
     )
 
 

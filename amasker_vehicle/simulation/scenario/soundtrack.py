@@ -31,6 +31,10 @@ class Soundtrack:
     wired: dict[str, np.ndarray]  # by the input's key
     unwired: np.ndarray | None  # played without the service's knowledge
 
+    def since(self, frame: int) -> "Soundtrack":
+        wired = {key: sound[frame:] for key, sound in self.wired.items()}
+        return Soundtrack(wired, None if self.unwired is None else self.unwired[frame:])
+
     def through(self, layout: Layout, engine: Engine) -> Processor:
         """The engine with the head unit round it."""
         processor: Processor = (

@@ -24,3 +24,10 @@ class Steps(Generic[Value]):
 
     def at(self, time_s: float) -> Value:
         return self.values[max(bisect_right(self.times_s, time_s) - 1, 0)]
+
+    def since(self, start_s: float) -> "Steps[Value]":
+        """On a clock that starts then."""
+        steps = Steps[Value]()
+        for time_s, value in zip(self.times_s, self.values, strict=True):
+            steps.add(max(time_s - start_s, 0.0), value)
+        return steps

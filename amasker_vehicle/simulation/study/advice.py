@@ -1,5 +1,6 @@
 """A study's answer in plain words."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,6 @@ import numpy as np
 from ...hearing.levels import db_spl
 from ...layout.advice import warnings
 from ...layout.explain import in_words
-from .causes import Causes
 from .ears import WINDOW_S
 from .links import WORST_FIRST, Link, Verdict, weakest
 from .rides import Study
@@ -46,6 +46,7 @@ _VERBS: dict[Verdict, str] = {
     "strained": "has to strain to follow",
     "lost": "cannot follow",
 }
+INAUDIBLE_DBA = 10
 _OVERCLAIM_SII = 0.05
 _MASKER_LINGERS_S = 3.0
 _NOTICEABLE_DBA = 45.0
@@ -118,13 +119,35 @@ def _about(study: Study, link: Link) -> Finding:
     if grade != "good":
         facts += f" This pair is {verdict} {_how_often([link], verdict)}."
     if grade != "good":
-        return Finding(grade, f"{listener} {_VERBS[verdict]} {talker}", [facts, *Causes(study, link).told()])
+        return Finding(grade, f"{listener} {_VERBS[verdict]} {talker}", [facts, *_circumstances(study, link)])
     if link.wish == "shared":
         return Finding(grade, f"Even at the worst, {listener} follows {talker}", [facts])
     margin = (
         "Before you buy, try other seeds, --add moving, and a raised voice (level_dba = 70 in a scenario)."
     )
     return Finding(grade, f"Privacy holds, with least to spare for {talker} at {listener}", [facts, margin])
+
+
+def _circumstances(study: Study, link: Link) -> Iterator[str]:
+    """What was at that ear then, and what the service itself said was in its way."""
+    span = link.worst().on.judged_span
+    levels_dba = study.on.levels_dba(link.talker, link.listener, [span])
+    parts = zip(("the voice", "its relay", "other playback", "the road"), levels_dba, strict=True)
+    if heard := [f"{name} was at {dba:.0f} dBA" for name, dba in parts if dba > INAUDIBLE_DBA]:
+        yield f"At that seat, {in_words(heard)}."
+    moments, told = study.on.moments_in(span), Counter[str]()
+    if any(moment.controls.muted for moment in moments):
+        yield "The service was muted, so it played nothing."
+        return
+    for moment in moments:
+        report = moment.report
+        reason = (
+            report.obstacles[link.talker] if link.wish == "hidden" else report.relay_limits.get(link.talker)
+        )
+        capped = link.wish == "hidden" and report.capped[link.listener]
+        told.update([reason.text] if reason else ["the masker is at its level cap"] * capped)
+    for words, times in told.most_common(1):
+        yield f"For {times / len(moments):.0%} of that time the service reported: {words}."
 
 
 def _unwired_music(study: Study) -> Iterator[Finding]:

@@ -4,13 +4,12 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from .advice import advise, headline
+from .advice import INAUDIBLE_DBA, advise, headline
 from .links import Link, Wish
 from .overheard import Transcript, total
 from .rides import Study
 
 VERSION = 1
-INAUDIBLE_DBA = 10
 _SWITCH = {"off": False, "on": True}
 
 

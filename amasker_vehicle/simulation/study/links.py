@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -36,13 +36,41 @@ class Score:
     judged_span: Span
 
 
+class Pair(NamedTuple):
+    talker: int
+    listener: int
+    wish: Wish
+
+    @property
+    def worse(self) -> int:
+        """The sign of a change of SII that is bad news."""
+        return -1 if self.wish == "shared" else 1
+
+
 @dataclass(frozen=True)
-class Stretch:
-    """A turn, or the part of one in which no switch changes, as one listener heard it."""
+class Hearing:
+    """What there is to judge: a turn, or the part of one in which no switch changes, at one listener."""
 
     turn: Turn
     span: Span
+    pair: Pair
     aim: float  # the most SII for a hidden talker, and otherwise the least for a clear one
+    audience: Audience
+
+    def score(self, ears: Ears) -> Score:
+        talker, listener, wish = self.pair
+        mean_sii = ears.sii(talker, listener, self.span)
+        windows = [] if wish == "shared" else ears.windows(talker, listener, self.span, _WINDOW_STEP_S)
+        return Score(mean_sii, *max([(mean_sii, self.span), *windows]))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A hearing, with its scores in a study's two rides."""
+
+    turn: Turn
+    span: Span
+    aim: float
     off: Score
     on: Score
 
@@ -58,6 +86,10 @@ class Link:
     listener: int
     wish: Wish
     stretches: list[Stretch]
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.talker, self.listener, self.wish)
 
     @property
     def spans(self) -> list[Span]:
@@ -80,19 +112,30 @@ class Link:
         return next(verdict for verdict in WORST_FIRST if verdict in verdicts)
 
     def verdict_of(self, stretch: Stretch, privacy: bool = True) -> Verdict:
-        sii = round(stretch.score(privacy).judged_sii, 2)  # as it is shown
-        if self.wish == "shared":
-            return "clear" if sii >= CLEAR_SII else "strained" if sii > PARTIAL_SII else "lost"
-        if self.wish == "open":
-            return "audible" if sii > PARTIAL_SII else "faint"
-        return "private" if sii <= stretch.aim else "partial" if sii <= PARTIAL_SII else "exposed"
+        return verdict(self.wish, stretch.score(privacy).judged_sii, stretch.aim)
 
     def _miss(self, stretch: Stretch, privacy: bool) -> float:
-        return (stretch.score(privacy).judged_sii - stretch.aim) * (-1 if self.wish == "shared" else 1)
+        return (stretch.score(privacy).judged_sii - stretch.aim) * self.pair.worse
+
+
+def verdict(wish: Wish, sii: float, aim: float) -> Verdict:
+    sii = round(sii, 2)  # as it is shown
+    if wish == "shared":
+        return "clear" if sii >= CLEAR_SII else "strained" if sii > PARTIAL_SII else "lost"
+    if wish == "open":
+        return "audible" if sii > PARTIAL_SII else "faint"
+    return "private" if sii <= aim else "partial" if sii <= PARTIAL_SII else "exposed"
 
 
 def find_links(plan: Plan, off: Ears, on: Ears) -> list[Link]:
-    names, found = plan.layout.seat_names, defaultdict(list)
+    found = defaultdict(list)
+    for each in hearings(plan):
+        found[each.pair].append(Stretch(each.turn, each.span, each.aim, each.score(off), each.score(on)))
+    return [Link(*pair, stretches) for pair, stretches in sorted(found.items())]
+
+
+def hearings(plan: Plan) -> Iterator[Hearing]:
+    names = plan.layout.seat_names
     first_words_s = {turn.seat: turn.start_s for turn in reversed(plan.turns)}
     for turn, span, controls in _stretches(plan):
         talker = names.index(turn.seat)
@@ -101,9 +144,7 @@ def find_links(plan: Plan, off: Ears, on: Ears) -> list[Link]:
         for listener, present in enumerate(listeners.occupied):
             if present and listener != talker:
                 wish, aim = _wish(listeners, talker, listener)
-                scores = (_score(ears, talker, listener, span, wish) for ears in (off, on))
-                found[talker, listener, wish].append(Stretch(turn, span, aim, *scores))
-    return [Link(*key, stretches) for key, stretches in sorted(found.items())]
+                yield Hearing(turn, span, Pair(talker, listener, wish), aim, listeners)
 
 
 def weakest(links: list[Link], wish: Wish) -> Link | None:
@@ -113,12 +154,6 @@ def weakest(links: list[Link], wish: Wish) -> Link | None:
         key=lambda link: (WORST_FIRST.index(link.verdict()), -link.miss()),
         default=None,
     )
-
-
-def _score(ears: Ears, talker: int, listener: int, span: Span, wish: Wish) -> Score:
-    mean_sii = ears.sii(talker, listener, span)
-    windows = [] if wish == "shared" else ears.windows(talker, listener, span, _WINDOW_STEP_S)
-    return Score(mean_sii, *max([(mean_sii, span), *windows]))
 
 
 def _wish(listeners: Audience, talker: int, listener: int) -> tuple[Wish, float]:

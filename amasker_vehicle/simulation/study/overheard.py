@@ -25,8 +25,7 @@ class Transcript:
 
 def transcribe_study(study: Study, recogniser: Recogniser) -> list[Transcript]:
     chosen, transcripts, said = _chosen(study.links), [], {}
-    with progress_bar(len(chosen)) as bar:
-        bar.set_description_str("counting words")
+    with progress_bar(len(chosen), "counting words") as progress:
         for link, stretch in chosen:
             turn, span, rate_hz = stretch.turn, stretch.span, study.on.sound_rate_hz
             if (link.talker, span) not in said:
@@ -40,7 +39,7 @@ def transcribe_study(study: Study, recogniser: Recogniser) -> list[Transcript]:
             text = said[link.talker, span]
             counts = {privacy: recogniser.compare(text, words) for privacy, words in heard.items()}
             transcripts.append(Transcript(link, span, text, heard, counts))
-            bar.update()
+            progress(1)
     return transcripts
 
 

@@ -1,7 +1,7 @@
 """Everything about a study that is settled, and checked, before the first ride."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -54,11 +54,45 @@ class Plan:
     switches: Steps[Controls]
     soundtrack: Soundtrack
     movement: Movement
-    events: list[Event]  # the conditions and the noises
+    conditions: list[Event]
+    noises: list[Event]
 
     @property
     def layout(self) -> Layout:
         return self.cabin.layout
+
+    @property
+    def events(self) -> list[Event]:
+        return self.conditions + self.noises
+
+    def again(self, layout: Layout, seed: int) -> "Plan":
+        """The same scenario in another car. Any measured responses are read for that car."""
+        return make_plan(layout, self.scenario, self.scenario.name or "", replace(self.sources, seed=seed))
+
+    def excerpt(self, start_s: float, end_s: float) -> "Plan":
+        """A part of the ride as a ride of its own. Whoever is talking at its start begins again."""
+        turns = [turn for turn in self.turns if start_s + _LEAST_LEFT_S < turn.end_s and turn.start_s < end_s]
+        moves = [replace(move, start_s=move.start_s - start_s) for move in self.movement.moves]
+        return replace(
+            self,
+            seconds=end_s - start_s,
+            turns=[_cut(turn, start_s, end_s) for turn in turns],
+            driving=Driving(self.driving.speed_kph.since(start_s), self.driving.told.since(start_s)),
+            switches=self.switches.since(start_s),
+            soundtrack=self.soundtrack.since(round(start_s * self.layout.audio.rate)),
+            movement=Movement(moves),
+            conditions=[(time_s - start_s, change) for time_s, change in self.conditions],
+            noises=[(time_s - start_s, noise) for time_s, noise in self.noises if time_s >= start_s],
+        )
+
+
+def _cut(turn: Turn, start_s: float, end_s: float) -> Turn:
+    if start_s <= turn.start_s and turn.end_s <= end_s:
+        return replace(turn, start_s=turn.start_s - start_s)
+    from_s = max(turn.start_s, start_s)
+    return replace(
+        turn, start_s=from_s - start_s, longest_s=max(min(turn.end_s, end_s) - from_s, _LEAST_LEFT_S)
+    )
 
 
 def make_plan(layout: Layout, scenario: Scenario, label: str, sources: Sources) -> Plan:
@@ -84,11 +118,12 @@ def make_plan(layout: Layout, scenario: Scenario, label: str, sources: Sources) 
     with blaming(label):
         soundtrack = plan_soundtrack(cabin, scenario, seconds)
         movement = plan_movement(cabin, scenario.postures, scenario.moves, turns, seconds)
-        events = plan_conditions(interior, scenario.conditions, driving.told)
-        events += plan_noises(layout, scenario.noises, seed)
+        conditions = plan_conditions(interior, scenario.conditions, driving.told)
+        noises = plan_noises(layout, scenario.noises, seed)
     return Plan(
-        scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack, movement, events
-    )
+        scenario, sources, cabin, responses, seconds, turns, driving, switches, soundtrack, movement,
+        conditions, noises,
+    )  # fmt: skip
 
 
 def _check_nothing_moves(scenario: Scenario) -> None:

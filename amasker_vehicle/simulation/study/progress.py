@@ -1,17 +1,17 @@
 """The progress bar of a study, on standard error if that is a terminal."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
-_SPARE = 0.01  # rides are rounded to whole periods, and the bar must not pass its end
+Progress = Callable[[float], object]  # is told of each further stretch of work
 
 
 @contextmanager
-def progress_bar(total: float) -> Iterator[tqdm]:
-    """Its clock keeps running while the engine compiles, so that a first run does not look stuck."""
+def progress_bar(total: float, doing: str) -> Iterator[Progress]:
+    """`total` may be a guess. The clock runs while the engine compiles, or a first run would look stuck."""
     shape = "{desc:<46}{percentage:3.0f}%|{bar}| {elapsed}"
     done = threading.Event()
 
@@ -19,11 +19,11 @@ def progress_bar(total: float) -> Iterator[tqdm]:
         while not done.wait(1):
             bar.refresh()
 
-    with tqdm(total=total + _SPARE, bar_format=shape, mininterval=0.5, disable=None) as bar:
+    with tqdm(desc=doing, total=total or 1, bar_format=shape, mininterval=0.5, disable=None) as bar:
         ticker = threading.Thread(target=tick)
         ticker.start()
         try:
-            yield bar
+            yield lambda stretch: bar.update(min(stretch, (bar.total - bar.n) / 2))
         finally:
             done.set()
             ticker.join()

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...audio.cue import load_cue
 from ...audio.sounds import load_textures
+from ...calibration.model import Calibration
 from ...engine.engine import Engine
 from ...engine.status import SeatStatus, seat_statuses
 from ..cabin import exact_calibration
@@ -17,7 +18,7 @@ from .ears import Ears
 from .links import Link, find_links
 from .logbook import Listening, Logbook
 from .plan import Plan
-from .progress import progress_bar
+from .progress import Progress, progress_bar
 
 
 @dataclass(frozen=True)
@@ -40,24 +41,32 @@ class Study:
 
 
 def run_study(plan: Plan, listening: Listening | None = None) -> Study:
-    """The car is calibrated empty and ridden in with people, so the engine's paths are a little wrong."""
-    layout, seed, empty = plan.layout, plan.sources.seed, plan.cabin
-    measure = plan.sources.measure
-    calibration = measured_calibration(empty, progress=True) if measure else exact_calibration(empty)
-    cue, textures = load_cue(layout), load_textures(layout)
-    cabin, rides = empty.occupied(), []
-    with progress_bar(2 * plan.seconds) as bar:
-        for privacy in (False, True):
-            bar.set_description_str("starting the engine (a first run compiles it)")
-            engine = plan.soundtrack.through(
-                layout, Engine(layout, calibration, seed.to_bytes(32), cue=cue, textures=textures)
-            )
-            bar.set_description_str(f"riding with privacy {'on' if privacy else 'off'}")
-            controls = engine_controls(plan.switches, plan.driving, privacy)
-            speed_kph = plan.driving.speed_kph.at
-            scene = Scene(plan.seconds, plan.turns, controls.at, speed_kph, plan.events, seed, plan.movement)
-            logbook = Logbook(layout, plan.seconds, listening or Listening())
-            ride_into(logbook, cabin, scene, engine, bar.update, logbook.step_s)
-            rides.append(logbook.close())
-    off, on = rides
+    calibration = calibrate(plan)
+    with progress_bar(2 * plan.seconds, "riding (a first run compiles the engine)") as progress:
+        off, on = (ride_plan(plan, calibration, privacy, progress, listening) for privacy in (False, True))
     return Study(plan, off, on, find_links(plan, off, on))
+
+
+def calibrate(plan: Plan) -> Calibration:
+    """The car is calibrated empty and ridden in with people, so the engine's paths are a little wrong."""
+    empty = plan.cabin
+    return measured_calibration(empty, progress=True) if plan.sources.measure else exact_calibration(empty)
+
+
+def ride_plan(
+    plan: Plan,
+    calibration: Calibration,
+    privacy: bool = True,
+    progress: Progress | None = None,
+    listening: Listening | None = None,
+) -> Ears:
+    layout, seed = plan.layout, plan.sources.seed
+    engine = Engine(
+        layout, calibration, seed.to_bytes(32), cue=load_cue(layout), textures=load_textures(layout)
+    )
+    controls, speed_kph = engine_controls(plan.switches, plan.driving, privacy), plan.driving.speed_kph
+    scene = Scene(plan.seconds, plan.turns, controls.at, speed_kph.at, plan.events, seed, plan.movement)
+    processor = plan.soundtrack.through(layout, engine)
+    logbook = Logbook(layout, plan.seconds, listening or Listening())
+    ride_into(logbook, plan.cabin.occupied(), scene, processor, progress, logbook.step_s)
+    return logbook.close()

@@ -4,16 +4,22 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from ...layout.explain import in_words
+from ...layout.values import listed
 from .advice import GRADE_WORDS
 from .links import WORST_FIRST
 
-_WIDTH = 100
+WIDTH = 100
 _OPENING = "This is a simulation: the real engine in a modelled car ({layout}), for {seconds:.0f} s."
 _HEADINGS = (
     ("", "", "SII with", "SII with", "at the", "", ""),
     ("talker", "heard at", "privacy off", "privacy on", "worst", "aim", ""),
 )
-_LEGEND = (
+_COMPARED = (
+    ("", "microphones +", "outsiders'", "", "", "partners'", "", "", "masker,", "rides that"),
+    ("layout", "loudspeakers", "worst SII", "", "mean", "worst SII", "", "mean", "dBA", "met all aims"),
+)
+LEGEND = (
     "SII is the speech intelligibility index at the better ear: 0 is none of the speech and 1 is all of it."
 )
 
@@ -24,7 +30,7 @@ def summarise(figures: dict[str, Any]) -> str:
         _OPENING.format(**figures),
         _in_words(headline),
         aligned([*_HEADINGS, *map(_row, _worst_for_each_talker(figures["links"]))], "<<>>>><"),
-        _LEGEND,
+        LEGEND,
     ]
     for who in ("outsiders", "partners"):
         if counts := figures["words"] and figures["words"][who]:
@@ -35,12 +41,43 @@ def summarise(figures: dict[str, Any]) -> str:
             )
     for finding in figures["advice"]:
         paragraphs.append(_in_words(finding))
+    changes = {"No remedy": "dead_ends", "Remedy": "remedies", "Saving": "saving"}
+    for word, key in changes.items():
+        for entry in listed(figures.get(key)) or ():
+            paragraphs += [_in_words(entry, word), *map(_step, entry.get("steps", ()))]
     return "\n\n".join(paragraphs)
 
 
-def _in_words(finding: dict[str, Any]) -> str:
-    title = f"{GRADE_WORDS[finding['grade']].upper()}: {finding['title'].removesuffix('.')}."
-    return textwrap.fill(" ".join([title, *finding["sentences"]]), _WIDTH)
+def summarise_comparison(figures: dict[str, Any]) -> str:
+    def judged(figure: dict[str, Any] | None) -> tuple[str, ...]:
+        return (f"{figure['worst']:.2f}", figure["verdict"], f"{figure['mean']:.2f}") if figure else ("",) * 3
+
+    rows = [
+        (
+            each["layout"],
+            f"{each['microphones']} + {each['loudspeakers']}",
+            *judged(each["sii"]),
+            *judged(each["partner_sii"]),
+            f"{each['masker_dba']:.0f}",
+            f"{each['rides_met']} of {len(each['rides'])}",
+        )
+        for each in figures["layouts"]
+    ]
+    opening = (
+        f"This is a simulation: the real engine in modelled cars, with seeds {in_words(figures['seeds'])} "
+        f"and people in {in_words(figures['postures'])} postures. The best layout comes first."
+    )
+    table = aligned([*_COMPARED, *rows], "<>><>><>>>")
+    return "\n\n".join([textwrap.fill(opening, WIDTH), table, LEGEND])
+
+
+def _in_words(finding: dict[str, Any], word: str | None = None) -> str:
+    title = f"{(word or GRADE_WORDS[finding['grade']]).upper()}: {finding['title'].removesuffix('.')}."
+    return textwrap.fill(" ".join([title, *finding["sentences"]]), WIDTH)
+
+
+def _step(step: dict[str, str]) -> str:
+    return textwrap.indent(f"# {step['do']}{':' if step['lines'] else '.'}\n{step['lines']}".strip(), "    ")
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:

@@ -1,0 +1,162 @@
+"""The fewest parts that meet a scenario's aims. A forecast proposes them, and each whole ride corrects it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+from ...errors import InputError
+from ..study.links import Pair, hearings
+from ..study.outcomes import Judged, Outcome, excerpt_s, ride_turns, ride_whole
+from ..study.plan import Plan
+from ..study.progress import Progress, progress_bar
+from .brief import Brief, Place
+from .forecast import Forecast, anchored
+from .worth import PART_SII, shortfall
+
+MOST_RIDES = 4
+FURTHER_RIDES = 3  # of the further parts, those that promise most
+
+_SPARE_SII = {"hidden": 0.02, "shared": 0.05}  # voices differ by as much, so a forecast must have it in hand
+_NOTHING_SII = 0.002
+
+Choice = frozenset[Place]
+_Expected = Callable[[Choice], Outcome]
+
+
+@dataclass(frozen=True)
+class Further:
+    """What one more part would do for the link that it helps most."""
+
+    place: Place
+    pair: Pair
+    forecast_gain: float
+    ridden: tuple[Judged, Judged] | None  # that link's last turn, without and with the part
+
+
+@dataclass(frozen=True)
+class Design:
+    chosen: Choice
+    rides: dict[Choice, Outcome]  # in the order in which they were tried
+    further: list[Further]
+
+    @property
+    def met(self) -> bool:
+        return _meets(self.rides[self.chosen])
+
+
+def least_choice(brief: Brief) -> Choice:
+    """Each seat's nearest place of each kind, unless the card only has room for places that seats share."""
+
+    def cover(sharing: bool) -> Iterator[Place]:
+        for table in brief.channels:
+            left, places = set(brief.seats), [place for place in brief.places if place.table == table]
+            while left:
+                useful = [place for place in places if left & set(place.part.seats)]
+                if sharing:
+                    useful.sort(
+                        key=lambda p: (len(p.part.channels) / len(left & set(p.part.seats)), p.to_head_m)
+                    )
+                else:
+                    useful.sort(key=lambda place: round(place.to_head_m, 2))
+                yield useful[0]
+                left -= set(useful[0].part.seats)
+
+    for sharing in (False, True):
+        if brief.fits(chosen := frozenset(cover(sharing))):
+            return chosen
+    needed = [sum(len(p.part.channels) for p in chosen if p.table == table) for table in brief.channels]
+    inputs, outputs = map(len, brief.channels.values())
+    raise InputError(
+        f"{brief.draft.label}: a microphone and a loudspeaker for every seat take {needed[0]} capture and "
+        f"{needed[1]} playback channels, and [audio] leaves {inputs} and {outputs}; give it more, or list "
+        'places that seats share, with seat = ["one", "other"]'
+    )
+
+
+def design(brief: Brief, plan: Plan, further_rides: int = FURTHER_RIDES) -> Design:
+    """`plan` is that of any layout of this brief."""
+    roomy, model, seed = brief.with_every_channel(), Forecast(plan), plan.sources.seed
+    forecast = cache(lambda chosen: model(roomy.layout(chosen)))
+    rides: dict[Choice, Outcome] = {}
+    riding_s = MOST_RIDES / 2 * plan.seconds + 2 * further_rides * excerpt_s(plan.turns[-1:])
+    with progress_bar(riding_s, "choosing parts, and riding with them") as progress:
+        chosen = _proposal(brief, least_choice(brief), forecast)
+        while chosen not in rides and len(rides) < MOST_RIDES:
+            rides[chosen] = ride_whole(plan.again(brief.layout(chosen), seed), progress)
+            chosen = _proposal(brief, chosen, partial(_corrected, forecast, chosen, rides[chosen]))
+        best = min(
+            rides, key=lambda each: (0, len(each)) if _meets(rides[each]) else (1, _cost(each, rides[each]))
+        )
+        expected = partial(_corrected, forecast, best, rides[best])
+        return Design(best, rides, [*_further(roomy, plan, best, expected, further_rides, progress)])
+
+
+def _corrected(forecast: _Expected, ridden: Choice, measured: Outcome, chosen: Choice) -> Outcome:
+    return anchored(measured, forecast(ridden), forecast(chosen))
+
+
+def _meets(outcome: Outcome) -> bool:
+    return all(each.met for each in outcome.values())
+
+
+def _cost(chosen: Choice, outcome: Outcome) -> float:
+    return shortfall(outcome) + PART_SII * len(chosen)
+
+
+def _proposal(brief: Brief, chosen: Choice, expected: _Expected) -> Choice:
+    """If a link fails, parts are exchanged and added until all have some to spare. Needless ones then go."""
+
+    def cost(choice: Choice) -> float:
+        return _cost(choice, expected(choice))
+
+    def spare(choice: Choice) -> dict[Pair, float]:
+        return {pair: min(-it.miss, _SPARE_SII[pair.wish]) for pair, it in expected(choice).items()}
+
+    if not _meets(expected(chosen)):
+        while any(sii < _SPARE_SII[pair.wish] for pair, sii in spare(chosen).items()):
+            better = min(filter(brief.fits, _neighbours(brief, chosen)), key=cost, default=chosen)
+            if cost(better) > cost(chosen) - PART_SII / 10:
+                break
+            chosen = better
+    kept = spare(chosen)
+
+    def as_good(choice: Choice) -> bool:
+        return all(sii > kept[pair] - _NOTHING_SII for pair, sii in spare(choice).items())
+
+    while fewer := [*filter(as_good, _without_one(brief, chosen))]:
+        chosen = min(fewer, key=cost)
+    return chosen
+
+
+def _neighbours(brief: Brief, chosen: Choice) -> Iterator[Choice]:
+    """With one more part, or with one exchanged for another of its seat."""
+    for new in (place for place in brief.places if place not in chosen):
+        yield chosen | {new}
+        for old in (place for place in brief.places if place in chosen and place.table == new.table):
+            if set(old.part.seats) & set(new.part.seats):
+                yield chosen - {old} | {new}
+
+
+def _without_one(brief: Brief, chosen: Choice) -> Iterator[Choice]:
+    return (chosen - {place} for place in brief.places if place in chosen and brief.fits(chosen - {place}))
+
+
+def _further(
+    roomy: Brief, plan: Plan, chosen: Choice, expected: _Expected, rides: int, progress: Progress
+) -> Iterator[Further]:
+    now = expected(chosen)
+    more = {
+        place: expected(chosen | {place})
+        for place in roomy.places
+        if place not in chosen and roomy.fits(chosen | {place})
+    }
+
+    @cache
+    def ridden(parts: Choice, pair: Pair) -> Judged:
+        turns = [each.turn for each in hearings(plan) if each.pair == pair][-1:]
+        return ride_turns(plan.again(roomy.layout(parts), plan.sources.seed), turns, progress)[pair]
+
+    for rank, place in enumerate(sorted(more, key=lambda place: shortfall(more[place]))):
+        gain, pair = max((now[pair].miss - it.miss, pair) for pair, it in more[place].items())
+        both = (ridden(chosen, pair), ridden(chosen | {place}, pair)) if rank < rides else None
+        yield Further(place, pair, gain, both)
