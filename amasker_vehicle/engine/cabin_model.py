@@ -6,6 +6,7 @@ from ..calibration.model import NOMINAL_FULL_SCALE_DB_SPL, Calibration
 from ..dsp.resampling import inner_paths, trimmed
 from ..hearing import propagation
 from ..hearing.bands import BANDS, band_gains, smearing
+from ..hearing.coverage import Coverage
 from ..hearing.levels import pascals
 from ..hearing.sii import IMPORTANCE
 from ..layout import ports
@@ -16,7 +17,6 @@ from .timing import CHECK_S, LONGEST_JUMP_S, Timing
 
 NEAR_M = 0.6
 FAR_M = 0.6  # beyond this, a receiver is in the reverberant field of a loudspeaker
-HEADREST_M = 0.3  # a loudspeaker this near moves with the seat
 LARGEST_CORRECTION_DB = 10.0
 ECHO_TAIL_DB = -35.0
 TWIN_CROSSTALK = 0.63
@@ -51,6 +51,10 @@ class CabinModel:
         self.reach = np.exp(np.log(self.speaker_to_ear + 1e-30) @ IMPORTANCE)  # loudspeaker, ear
         # Each ear is served by the loudspeaker that puts the largest share of its sound there.
         self.speaker_of_ear = (self.reach / self.reach.sum(1, keepdims=True)).argmax(0)
+        self.coverage = Coverage(self.layout, self.ear_paths, self.timing.rate_hz, self.speaker_of_ear)
+        self.ordinary_covers = [
+            self.coverage.ordinary(seat, margins.SEAT_TRAVEL_M) for seat in range(self.seats)
+        ]
         self.cue_gains = self.speaker_to_ear[..., CUE_BANDS].mean(-1) + 1e-12
         at_seats, own = self.cue_gains.reshape(-1, self.seats, 2).max(-1), self.speaker_of_ear.reshape(-1, 2)
         self.cue_isolation = (
@@ -63,33 +67,28 @@ class CabinModel:
         driver_dba = min(limits.driver_dba, limits.passenger_dba)
         caps_dba = [driver_dba if seat.driver else limits.passenger_dba for seat in layout.seats]
         self.caps_pa2 = np.repeat([pascals(cap_dba) ** 2 for cap_dba in caps_dba], 2)
-        distance_m = propagation.distances_m(propagation.loudspeakers(layout), propagation.ears(layout))
-        nearest_m = np.where(distance_m > HEADREST_M, distance_m - margins.SEAT_TRAVEL_M, distance_m)
         margin_db = np.where(np.repeat(self.calibration.ears_measured, 2), *margins.EAR_PATH_DB)
-        self.safety_factor = (distance_m / nearest_m) ** 2 * 10 ** (margin_db / 10)  # loudspeaker, ear
-        self.own_safety_factor = self.safety_factor[self.speaker_of_ear, np.arange(2 * self.seats)]
-        self.planned_caps_pa2 = self.caps_pa2 * margins.LIMITER_HEADROOM / self.own_safety_factor
+        self.path_margins = 10 ** (margin_db / 10)
+        # (loudspeaker, ear): the most that a head in any ordinary posture may get, over the calibration
+        self.safety_factors = np.hstack([cover.loudest for cover in self.ordinary_covers]) * self.path_margins
 
     def _model_mouths(self) -> None:
         layout, seats = self.layout, np.arange(self.seats)
         speakers, mouths = propagation.loudspeakers(layout), propagation.mouths(layout)
-        microphones, ears = propagation.microphones(layout), propagation.ears(layout)
-        receivers = propagation.Aimed(
-            np.r_[microphones.positions_m, ears.positions_m], np.r_[microphones.directions, ears.directions]
-        )
+        receivers, own = propagation.receivers(layout), propagation.own_microphones(layout)
         paths = np.concatenate([self.calibration.microphone_paths, self._card_ear_paths], 1)
         measured = np.array([band_gains(each, layout.audio.rate) for each in paths])
         nearness = np.exp(-propagation.distances_m(mouths, speakers) / NEAR_M)
-        gains = propagation.modelled_gains(mouths, receivers) * _corrections(
-            measured, speakers, receivers, nearness
-        )
+        corrections = _corrections(measured, speakers, receivers, nearness)
+        gains = propagation.modelled_gains(mouths, receivers) * corrections
+        log_gains = (np.log(corrections[:, : len(layout.microphones)]) @ IMPORTANCE).mean(0)
+        self.sensitivities = np.exp(log_gains - np.median(log_gains))  # of each microphone, over the others'
         self.mouth_to_microphone, to_ear = (
             each.copy() for each in np.split(gains, [len(layout.microphones)], 1)
         )
         margin_db = np.where(np.repeat(self.calibration.ears_measured, 2), *margins.VOICE_DB)
         self.mouth_to_ear = to_ear * 10 ** (margin_db[:, None] / 10)
 
-        own = np.array([[name in part.seats for part in layout.microphones] for name in layout.seat_names])
         self.own_microphones, self.seat_means = own, own / own.sum(1, keepdims=True)
         at_seats = self.seat_means @ self.mouth_to_microphone
         self.own_gain = at_seats[seats, seats]  # of a voice at its own microphones
@@ -116,6 +115,13 @@ class CabinModel:
         self.media_routes = routes.reshape(-1, len(speakers))  # signal, loudspeaker: amplitudes
         paths = self.full_scale_pa * np.tensordot(self.media_routes, self._card_ear_paths, 1)
         self.media_to_ear = band_gains(paths, layout.audio.rate)
+        least = np.concatenate([cover.loudspeakers.to_ear for cover in self.ordinary_covers], 1).mean(-1)
+        upright, powers = self.speaker_to_ear.mean(-1), self.media_routes**2 + 1e-9
+        # (signal, ear, 1): the least and the most in any posture, over `media_to_ear`
+        self.media_range = [
+            ((powers @ gains) / (powers @ upright + 1e-30))[..., None]
+            for gains in (least / self.path_margins, upright * self.safety_factors)
+        ]
         self.is_reference = np.array([media.kind == "reference" for media in layout.media], bool)
 
     @property

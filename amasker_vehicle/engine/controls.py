@@ -18,6 +18,8 @@ class VehicleState:
     openings: dict[str, bool | None] = field(default_factory=dict)  # is each door, window, sunroof open?
     occupied: dict[str, bool | None] = field(default_factory=dict)  # by seat, where a sensor is mapped
     heads: dict[str, tuple[float, float, float] | None] = field(default_factory=dict)  # by seat, in metres
+    head_yaws_deg: dict[str, float | None] = field(default_factory=dict)  # to the left, in the car's axes
+    slides_m: dict[str, float | None] = field(default_factory=dict)  # forward, since the calibration
     intercom: tuple[str, ...] = ()  # the seats whose button is held, to talk to the driver
 
     @property

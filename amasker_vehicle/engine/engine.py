@@ -25,6 +25,7 @@ from .monitor.warnings.warnings import Warnings
 from .plan.downlink import DownlinkPlan
 from .plan.ducking import Ducking
 from .plan.exposure import Exposure
+from .plan.listeners import Listeners
 from .plan.masker_plan import MaskerPlan
 from .plan.media_presence import MediaPresence
 from .plan.policy import Policy
@@ -60,12 +61,12 @@ LISTEN: Stages = *CAPTURE, Ducking, MediaPresence, DownlinkPlan, FarEnd, Separat
 TURNS: tuple[Stages, ...] = (  # spread over the step's periods, so that none is much dearer than the rest
     (Microphones, Aec, FarEnd, Talkers, Noise, MediaPresence),
     (MicrophoneHealth, Road, Exposure, Policy, Separation),
-    (MaskerPlan, Media, Ducking, PromptLift, DownlinkPlan),
+    (Listeners, MaskerPlan, Media, Ducking, PromptLift, DownlinkPlan),
     (RelayPlan, Probe, Loop, Lapses, Dose, Effort),
 )
 PLAY: Stages = Masker, Sounds, Noise, Relay, Prompts, Downlink, Cues, Output, Mixer, Uplinks
 # Before that, these follow a job's result, and these a change of the policy.
-ADOPT: Stages = Loop, Media, Separation, RelayPlan, DownlinkPlan, Aec
+ADOPT: Stages = Loop, Media, Separation, Listeners, RelayPlan, DownlinkPlan, Aec
 OBEY: Stages = Separation, Talkers, FarEnd, Exposure, MaskerPlan, RelayPlan, DownlinkPlan, Lapses, Sounds
 
 MASKERS: dict[str, type[Stage]] = {"adaptive": Masker, "paper": PaperMasker, "steady": SteadyMasker}
@@ -96,7 +97,9 @@ class Engine:
         inputs = Inputs(controls, noise_key, road_memory, occupants, cue, textures or {})
         self._state = state = State(model.sizes, inputs)
         self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
-        stages = _build(model, state, {Policy: self._policy, Loop: self._loop})
+        stages = _build(
+            model, state, {Policy: self._policy, Loop: self._loop, Listeners: Listeners(model, state)}
+        )
         self._listen = [stages[kind].process for kind in LISTEN if kind in stages]
         self._play = [stages[kind].process for kind in PLAY if kind in stages]
         self._adopt = [stages[kind].adopt for kind in ADOPT if kind in stages]

@@ -4,8 +4,8 @@ from ..hearing.levels import pascals
 
 # Privacy. Each makes a voice count for more, or its cover for less.
 
-AIM_SHARE = 0.8  # of a level's SII, so that the swings from one phrase to the next stay under it
-FAR_END_AIM_SHARE = 0.7  # of that again, since a slip turns the far end down and costs the caller words
+AIM_SHARE = 0.86  # of a level's SII, so that the swings from one phrase to the next stay under it
+FAR_END_AIM_SHARE = 0.65  # of that again, since a slip turns the far end down and costs the caller words
 VOICE_DB = 0.8, 1.3  # no microphone is at a listener's ear; with measured ears, and without
 FAR_END_SPILL = 1.4  # people change the paths to the other seats more than those to their own
 ROAD_AT_EAR = 0.85  # of the microphones' noise: the roof lifts a diffuse field more than a head does
@@ -26,12 +26,13 @@ LIMITER_AVERAGE_S = 0.1
 # A running average that stays under L holds at most L * (1 + LIMITER_AVERAGE_S) in any one second.
 LIMITER_HEADROOM = 1 / (1 + LIMITER_AVERAGE_S)
 PEAK_PA = pascals(103.0)  # 2 dB under 105 dB, for peaks between samples
-PEAK_FEED = 0.8  # an amplitude, of full scale, for the same reason
+PEAK_FEED = 0.7  # an amplitude, of full scale, for the same reason
 UNKNOWN_LEVEL_CEILING = (
     0.02  # of full scale, while the microphones' sensitivity, and so every level, is unknown
 )
 UNTRUSTED_LOOP_CAP = 0.1  # of the caps, while the amplifier or the channel order may have changed
 # Of a cap. The limiter would turn every masker down, so each source keeps clear of it by itself.
+MASKER_CAP = 0.85
 RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.45, 0.85  # the latter together with the masker
 FAR_END_CAP = 0.1  # its loud syllables are not held down
 PROMPT_CAP = 0.55  # of what the masker and the prompt itself leave, for the copy that lifts it

@@ -25,8 +25,8 @@ NEVER_S = 1e9
 FAR_END_PA2 = pascals(60.0) ** 2  # A-weighted: the level to which its AGC brings it
 # The masker's envelope, which its plan must allow for.
 STEADY_SHARE = 0.7  # of the mean power; the rest follows the speech's loudness
-FIRST_LOUDNESS = 2.5  # of a normal voice, with its peaks held
-ONSET_S = 0.3
+FIRST_LOUDNESS = 1.7  # of a normal voice, as the envelope follows it
+ONSET_S = 0.6
 F32 = np.float32
 
 
@@ -136,15 +136,18 @@ class FarEnd:
 class Talkers:
     speaking: np.ndarray = _array("talker", bool)
     silent_s: np.ndarray = _array("talker", fill=NEVER_S)
-    density: np.ndarray = _array("talker band")  # at 1 m, in this block: what surely is not noise
+    density: np.ndarray = _array("talker band")  # at 1 m, as last seen
     step_density: np.ndarray = _array("talker band")  # the unbiased mean over the last step
+    probability: np.ndarray = _array("seat")  # that it speaks
     voiced_s: np.ndarray = _array("seat")  # in the last step
     to_ear: np.ndarray = _array("seat ear band")  # through the air
     crosstalk: np.ndarray = _array("seat seat band")  # at the second's microphones, over the first's own
     noise_density: np.ndarray = _array("microphone band")
     shouting: np.ndarray = _array("seat", bool)
     noise_known: bool = False
-    holds_floor: np.ndarray = _array("seat", bool)
+    may_be_relayed: np.ndarray = _array(
+        "seat", bool
+    )  # it has the floor, and the voice is no private outsider's
     overlapping: bool = False  # lately, and for longer than it takes to hand over a turn
 
 
@@ -161,6 +164,22 @@ class Policy:
     aim_sii: np.ndarray = _array("talker ear")  # 0 where the talker is not masked
     masking: bool = False  # somebody would be masked if they spoke
     relay_volumes: np.ndarray = _array("seat seat")  # talker, listener; 0 where there must be no relay
+
+
+@dataclass(slots=True)
+class Listeners:
+    """Each ear is in the posture where it gets the least masker. A masker's need and cover are for there."""
+
+    to_ear: np.ndarray = _array("loudspeaker ear band")
+    shares: np.ndarray = _array("loudspeaker ear")  # these two as in hearing.coverage.Loudspeakers
+    drives: np.ndarray = _array("loudspeaker ear band")
+    voice_factors: np.ndarray = _array("seat ear band")  # what the worst posture adds to each voice
+    upright: np.ndarray = _array("ear")  # the masker's level at an upright head, over that
+    over_upright: np.ndarray = _array("ear")  # its level in the posture that gets most, over that upright
+    masker_caps_pa2: np.ndarray = _array("ear")
+    revision: int = 0  # grows with every change of the next
+    safety_factors: np.ndarray = _array("loudspeaker ear")  # the most it may get, over the calibration
+    upright_caps_pa2: np.ndarray = _array("ear")  # for a sound from the ear's own loudspeaker
 
 
 @dataclass(slots=True)
@@ -199,7 +218,7 @@ class MediaPresence:
 
 @dataclass(slots=True)
 class Exposure:
-    to_ear: np.ndarray = _array("talker ear band")  # by every way
+    to_ear: np.ndarray = _array("talker ear band")  # by every way, in the worst posture
     cover_density: np.ndarray = _array("ear band")  # road, masker and media over the last step
     sii: np.ndarray = _array("talker ear", fill=np.nan)  # of the last seconds of speech; NaN until known
     capped: np.ndarray = _array("ear", bool)  # the masker was held down when somebody last spoke
@@ -259,7 +278,9 @@ class Sounds:
 @dataclass(slots=True)
 class Noise:
     feeds: np.ndarray = _array("loudspeaker sample", F32)
-    step_density: np.ndarray = _array("ear band")  # as it was really played
+    step_feeds: np.ndarray = _array("loudspeaker band")  # their mean densities, as really played
+    step_density: np.ndarray = _array("ear band")  # of that, at an upright head
+    least_density: np.ndarray = _array("ear band")  # and as `Listeners` has the ear
     spared_density: np.ndarray = _array("ear band")  # what media played in its place
     withheld_density: np.ndarray = _array("ear band")  # for a warning, in its last block
 
@@ -357,7 +378,7 @@ class State:
         self.microphones, self.media, self.aec = Microphones(), Media(), Aec()
         self.separation, self.far_end, self.talkers = Separation(), FarEnd(), Talkers()
         self.policy, self.road, self.exposure, self.probe = Policy(), Road(), Exposure(), Probe()
-        self.ducking, self.media_presence = Ducking(), MediaPresence()
+        self.listeners, self.ducking, self.media_presence = Listeners(), Ducking(), MediaPresence()
         self.prompt_lift, self.prompts = PromptLift(), Prompts()
         self.masker_plan, self.relay_plan, self.downlink_plan = MaskerPlan(), RelayPlan(), DownlinkPlan()
         self.masker, self.noise, self.relay, self.downlink = Masker(), Noise(), Relay(), Downlink()

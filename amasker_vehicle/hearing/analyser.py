@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from ..dsp.fft import power
 from ..dsp.ring import Ring, spectra_of
@@ -64,3 +65,10 @@ def analyse(analyser: Analyser, densities: np.ndarray) -> None:
     spectra_of(analyser.sound, WINDOW, _WINDOW, analyser.spectra)
     powers_of(analyser.spectra, powers)
     to_bands(analyser.bands, powers, densities)
+
+
+def analyse_all(sound: np.ndarray, hop: int, rate_hz: float) -> np.ndarray:
+    """The (hop, channel, band) densities that an analyser would give of (channel, sample) sound."""
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(sound, ((0, 0), (WINDOW - hop, 0))), WINDOW, 1)
+    spectra = scipy.fft.rfft(frames[:, ::hop] * _WINDOW).swapaxes(0, 1)
+    return (spectra.real**2 + spectra.imag**2) @ BandMeans.of(_WINDOW, rate_hz).weights.T

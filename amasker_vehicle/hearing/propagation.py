@@ -49,6 +49,17 @@ def microphones(layout: Layout) -> Aimed:
     return Aimed(positions, np.zeros_like(positions))
 
 
+def receivers(layout: Layout) -> Aimed:
+    """The microphones, and then the ears."""
+    first, then = microphones(layout), ears(layout)
+    return Aimed(np.r_[first.positions_m, then.positions_m], np.r_[first.directions, then.directions])
+
+
+def own_microphones(layout: Layout) -> np.ndarray:
+    """(seat, microphone)"""
+    return np.array([[name in part.seats for part in layout.microphones] for name in layout.seat_names])
+
+
 def loudspeakers(layout: Layout) -> Aimed:
     """A woofer stands for its tweeter too."""
     positions = np.array([part.position for part in layout.loudspeakers])
@@ -60,13 +71,21 @@ def distances_m(sources: Aimed, receivers: Aimed) -> np.ndarray:
     return np.linalg.norm(receivers.positions_m - sources.positions_m[:, None], axis=-1).clip(0.03)
 
 
-def modelled_gains(sources: Aimed, receivers: Aimed) -> np.ndarray:
+def direct_gains(sources: Aimed, receivers: Aimed) -> np.ndarray:
     """(source, receiver, band) power, over the direct sound 1 m in front of the source."""
     distance = distances_m(sources, receivers)[..., None]
     rays = (receivers.positions_m - sources.positions_m[:, None]) / distance
     behind = (1 - (rays * sources.directions[:, None]).sum(-1, keepdims=True)) / 2
-    shadow_db = HEAD_SHADOW_DB * np.linalg.norm(receivers.directions, axis=1, keepdims=True)
     shadowed = (1 + (rays * receivers.directions).sum(-1, keepdims=True)) / 2
-    direct = 10 ** (-(behind * BEHIND_SOURCE_DB + shadowed * shadow_db) / 10) / distance**2
-    diffuse = 10 ** (-0.35 * shadow_db / 10)  # sound from all sides meets about a third of the shadow
-    return direct + REVERBERATION_AT_1_M * diffuse / distance.clip(0.5)
+    return 10 ** (-(behind * BEHIND_SOURCE_DB + shadowed * _shadow_db(receivers)) / 10) / distance**2
+
+
+def modelled_gains(sources: Aimed, receivers: Aimed) -> np.ndarray:
+    """The same with the reverberation."""
+    diffuse = 10 ** (-0.35 * _shadow_db(receivers) / 10)  # sound from all sides meets a third of the shadow
+    distance = distances_m(sources, receivers)[..., None]
+    return direct_gains(sources, receivers) + REVERBERATION_AT_1_M * diffuse / distance.clip(0.5)
+
+
+def _shadow_db(receivers: Aimed) -> np.ndarray:
+    return HEAD_SHADOW_DB * np.linalg.norm(receivers.directions, axis=1, keepdims=True)

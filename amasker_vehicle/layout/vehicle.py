@@ -20,7 +20,9 @@ from .table import Table, as_value_error
 from .toml_files import parse_toml, read_text
 from .values import Position, Text, Whole
 
-GROUPS = ("door", "window", "seat", "head")  # the tables of [vehicle.signals] with a signal for each place
+# The tables of [vehicle.signals] that have a signal for each place.
+GROUPS = ("door", "window", "seat", "head", "slide")
+VSS_ONLY = ("head", "slide")
 LONGEST_FRESH_S = 3600
 VSS_ROOT = "Vehicle."
 
@@ -103,6 +105,7 @@ class Signals(Table):
     window: dict[Place, Mapped] = Field(default_factory=dict, max_length=32)
     seat: dict[str, Mapped] = Field(default_factory=dict, max_length=32)
     head: dict[str, Mapped] = Field(default_factory=dict, max_length=32)
+    slide: dict[str, Mapped] = Field(default_factory=dict, max_length=32)
 
     def by_key(self) -> dict[str, Signal]:
         """Every mapped signal, under its dotted key."""
@@ -169,8 +172,8 @@ class Vehicle(Table):
         if self.kuksa and not self.vss_signals:
             raise ValueError('no VSS signal is mapped for `kuksa` to give; set map = "vss"')
         for key, signal in self.can_signals.items():
-            if key.startswith("head.") or signal.on_change:
-                raise ValueError(f"{key} is a CAN signal, and heads and `on_change` are for VSS signals")
+            if key.partition(".")[0] in VSS_ONLY or signal.on_change:
+                raise ValueError(f"{key} is a CAN signal, and heads, slides and `on_change` are for VSS")
         if any(self.signals.head.values()) and self.rear_axle is None:
             raise ValueError("heads are mapped, so `rear_axle` must give its centre in the layout's axes")
         return self
@@ -194,7 +197,7 @@ class Vehicle(Table):
     @property
     def seat_references(self) -> tuple[str, ...]:
         """The seats that sensors and buttons name."""
-        sensors = (*self.signals.seat.items(), *self.signals.head.items())
+        sensors = (*self.signals.seat.items(), *self.signals.head.items(), *self.signals.slide.items())
         sensed = [seat for seat, signal in sensors if signal]
         return tuple(dict.fromkeys(sensed + [b.seat for b in self.buttons if b.seat is not None]))
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..hearing.postures import ORDINARY_LEAN_M, ORDINARY_TURN_DEG
 from ..layout.model import Seat
 from .room import Point
 
-# An ordinary posture, from resting on the headrest to sitting forward: along the seat, aside and up.
-ORDINARY_LEAN_M = (-0.04, -0.05, -0.05), (0.12, 0.05, 0.05)
-ORDINARY_TURN_DEG = 60.0
 TALKER_LEAN_M, TALKER_TURN_DEG, TALKER_DOWN_DEG = 0.4, 75.0, 45.0
 
 _UP = np.array([0.0, 0.0, 1.0])

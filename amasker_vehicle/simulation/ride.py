@@ -14,6 +14,7 @@ from ..engine.controls import Controls
 from ..engine.report import Report
 from ..layout.model import Layout
 from .cabin import Cabin
+from .camera import Camera
 from .car import Heard, SimulatedCar
 from .device import TalkingCar
 from .movement import Movement
@@ -49,6 +50,7 @@ class Scene:
     seed: int = 0
     movement: Movement | None = None
     weather: Weather = FAIR
+    tracked: bool = False  # a camera reports every head
 
 
 class Recorder(Protocol):
@@ -94,6 +96,7 @@ def ride_into(
         cabin = cabin.posed({**cabin.poses, **scene.movement.at(0)})
     car = TalkingCar(cabin, turns, speed(0) if callable(speed) else speed, scene.seed)
     car.movement, car.weather = scene.movement, scene.weather
+    camera = Camera(cabin, scene.movement) if scene.tracked else None
     events = deque(sorted(scene.events, key=itemgetter(0)))
     periods, report_periods, job_periods = (_periods(layout, s) for s in (scene.seconds, report_s, JOB_S))
     results: dict[int, list[object]] = {}  # by the period that gets them
@@ -104,6 +107,7 @@ def ride_into(
         if callable(speed):
             car.speed_kph = speed(car.time_s)
         controls = given_controls(car.time_s) if callable(given_controls) else given_controls
+        controls = camera.seen(controls, car.time_s) if camera else controls
         capture = car.read()
         playback = engine.process(capture, controls, results.pop(period, ()))
         car.write(playback)

@@ -109,13 +109,15 @@ class Decoder:
 
     def _assemble(self, now_s: float) -> VehicleState:
         values: dict[str, Any] = {}
-        openings, occupied, chimes = {}, {}, []
+        openings, occupied, slides_m, chimes = {}, {}, {}, []
         for key, reading in leading(self._sensors, now_s).items():
             values[key] = reading.current(now_s)
             if reading.kind in ("door", "window", "sunroof"):
                 openings[key] = values[key]
             elif reading.kind == "seat":
                 occupied[reading.place] = values[key]
+            elif reading.kind == "slide":
+                slides_m[reading.place] = heads.slide_m(values[key])
             elif reading.kind == "warning_chime":
                 chimes.append(values[key])
         return VehicleState(
@@ -126,5 +128,7 @@ class Decoder:
             openings=openings,
             occupied=occupied,
             heads={seat.name: heads.position(seat, self._rear_axle, values) for seat in self._tracked},
+            head_yaws_deg={seat.name: values.get(f"head.{seat.name}.Yaw") for seat in self._tracked},
+            slides_m=slides_m,
             intercom=self._buttons.intercom(now_s),
         )

@@ -20,7 +20,7 @@ from .state import state_json
 
 log = logging.getLogger(__name__)
 
-_EVER_CHANGING = {"speed_kph": None, "heads": None}
+_EVER_CHANGING = dict.fromkeys(("speed_kph", "heads", "head_yaws_deg", "slides_m"))
 
 
 class Printer:
@@ -122,6 +122,10 @@ def _in_words(state: VehicleState) -> str:
         parts.append("all shut")
     parts += [
         f"{seat}'s head {f'at {list(head)}' if head else 'unknown'}" for seat, head in state.heads.items()
+    ]
+    parts += [
+        f"{seat}'s slide {'unknown' if slide_m is None else f'{slide_m:+.2f} m'}"
+        for seat, slide_m in state.slides_m.items()
     ]
     return ", ".join(parts)
 

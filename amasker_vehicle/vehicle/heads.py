@@ -1,4 +1,4 @@
-"""From VSS's head position, which is between the eyes and in mm from the rear axle, to the layout's."""
+"""From VSS's positions of heads and seats, which are in mm, to the layout's. Its head is between the eyes."""
 
 import math
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from ..layout.values import Position
 
 AXES = ("X", "Y", "Z", "Yaw")  # the signals under a HeadPosition branch
 EARS_BEHIND_EYES_M = 0.08
+FURTHEST_SLIDE_M = 0.3
 FURTHEST_FROM_SEAT_M = 0.5  # beyond it, the camera has lost the face or `rear_axle` is wrong
 
 
@@ -23,3 +24,7 @@ def position(seat: Seat, rear_axle: Position, values: Mapping[str, float | None]
         round(rear_axle[2] + z_mm / 1000, 3),
     )
     return head if math.dist(head, seat.head) <= FURTHEST_FROM_SEAT_M else None
+
+
+def slide_m(forward_mm: float | None) -> float | None:
+    return None if forward_mm is None or abs(forward_mm) > 1000 * FURTHEST_SLIDE_M else forward_mm / 1000

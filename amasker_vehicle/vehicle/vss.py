@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from ..layout.vehicle import Signal, dotted_key
+from ..layout.vehicle import VSS_ONLY, Signal, dotted_key
 from . import heads
 from .meaning import HIGHEST, Meaning, Value, check_values, quantity_of
 from .reading import Reading
@@ -47,7 +47,7 @@ def _meaning(kind: str, mapping: Signal) -> Meaning:
             return quantity(value) if quantity and value is not None else value
         if kind == "seat" and word in _OCCUPANCY:
             return _OCCUPANCY[word]
-        is_flag = not quantity and kind != "head"
+        is_flag = not quantity and kind not in VSS_ONLY
         if isinstance(sent, bool) and is_flag:
             return sent
         if isinstance(sent, bool) or not isinstance(sent, int | float):

@@ -6,16 +6,19 @@ from functools import cache
 from amasker_vehicle.engine.cabin_model import CabinModel
 from amasker_vehicle.engine.controls import Controls
 from amasker_vehicle.engine.engine import Engine
+from amasker_vehicle.engine.plan.listeners import Listeners
 from amasker_vehicle.engine.plan.policy import Policy
 from amasker_vehicle.engine.state import Inputs, State
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
+from amasker_vehicle.simulation.pose import Pose
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
 
 TALKER, LISTENERS = "rear_left", ("driver", "passenger")
 RATE_HZ = 48_000
 UNDECIMATED = ("audio.rate=16000", "audio.period_frames=64")  # for parts that work at the engine's own rate
+NEAREST = Pose(45)  # the posture in which an ear gets the most from its headrest
 STARTED_S = 1.2  # the check at a stream's start is over
 
 
@@ -24,6 +27,11 @@ def car(name="pi", settings=(), seed=0):
     """The cabin with people in it, and the calibration that was made without them."""
     cabin = Cabin(load_layout(name, [f"seats.{TALKER}.private=true", *settings]), seed)
     return cabin.occupied(), exact_calibration(cabin)
+
+
+def with_the_driver(pose, name="pi", settings=()):
+    cabin, calibration = car(name, settings)
+    return cabin.posed({"driver": pose}), calibration
 
 
 def talk(seconds, dba=60, seed=0, seat=TALKER, start_s=0.5):
@@ -50,6 +58,7 @@ def parts(*settings):
     model = CabinModel(car(settings=settings)[0].layout, car(settings=settings)[1])
     state = State(model.sizes, Inputs(Controls.from_layout(model.layout), b"test", None, (), None))
     Policy(model, state)
+    Listeners(model, state)
     return model, state
 
 

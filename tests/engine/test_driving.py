@@ -92,7 +92,13 @@ def test_a_warning_leaves_the_other_maskers_and_the_status_says_who_can_follow(
     on = switched(cabin.layout, [talker], private=True)
     warned, turns = replace(on, vehicle=CHIMING), talk(4, seat=talker)
     heard = drive(
-        cabin, calibration, 4, speed_kph=speed_kph, turns=turns, controls=lambda s: warned if s > 1.5 else on
+        cabin,
+        calibration,
+        4,
+        speed_kph=speed_kph,
+        turns=turns,
+        controls=lambda s: warned if s > 1.5 else on,
+        tracked=True,
     )
     outsiders = set(REAR if talker in FRONT else FRONT)
     for time_s in (2, 4):
@@ -147,7 +153,14 @@ def test_an_empty_seat_gets_no_masker_until_it_speaks():
 @pytest.mark.parametrize("speed_kph", [0, 120])
 def test_a_lapse_is_told_once_at_the_private_seat_over_the_road(speed_kph):
     cabin, calibration = car()
-    heard = drive(cabin, calibration, 4, speed_kph=speed_kph, controls=changing(cabin, 1, vehicle=REVERSING))
+    heard = drive(
+        cabin,
+        calibration,
+        4,
+        speed_kph=speed_kph,
+        controls=changing(cabin, 1, vehicle=REVERSING),
+        tracked=True,
+    )
     [start_s] = cue_times_s(heard)
     assert 1.1 < start_s < 1.6
     assert np.abs(heard.playback[round(1.15 * RATE_HZ) :, OTHER_REAR_LOUDSPEAKERS]).max() < SILENT

@@ -60,6 +60,6 @@ def test_the_noise_reaches_each_ear_with_the_density_that_was_asked_for():
     for _ in range(1000):
         noise.process()
         feeds.append(noise.out.feeds.copy())
-    at_ears = np.einsum("sb,seb->eb", band_densities(np.hstack(feeds), 16_000), model.speaker_to_ear)
+    at_ears = np.einsum("sb,seb->eb", band_densities(np.hstack(feeds), 16_000), state.listeners.to_ear)
     assert 10 * np.log10(at_ears[:2] / NORMAL_SPEECH_DENSITY)[:, 4 : BANDS - 1] == pytest.approx(0, abs=2)
     assert not np.hstack(feeds)[2:].any()

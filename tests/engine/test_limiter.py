@@ -9,7 +9,7 @@ from amasker_vehicle.engine.margins import PEAK_FEED
 from amasker_vehicle.engine.render.limiter import Limiter, limit
 from amasker_vehicle.hearing.levels import a_weighting, db_spl
 
-from .rides import UNDECIMATED, car
+from .rides import NEAREST, UNDECIMATED, car, with_the_driver
 
 RATE, SECONDS, SPEAKERS = 16_000, 1.6, 8
 TIME_S = np.arange(round(RATE * SECONDS)) / RATE
@@ -45,7 +45,7 @@ def limited(feeds, amplifier_gain=1.0):
     layout = car(settings=UNDECIMATED)[0].layout
     known = CabinModel(layout, calibration)
     timing = known.timing
-    limiter = Limiter.of(amplifier_gain * known.ear_paths * np.sqrt(known.safety_factor)[..., None], timing)
+    limiter = Limiter.of(amplifier_gain * known.ear_paths * np.sqrt(known.safety_factors)[..., None], timing)
     blocks = np.split(np.broadcast_to(feeds, (SPEAKERS, len(TIME_S))), len(TIME_S) // timing.block, 1)
     blocks = [np.array(block, np.float32, order="C") for block in blocks]
     for block in blocks:
@@ -55,7 +55,7 @@ def limited(feeds, amplifier_gain=1.0):
 
 
 def ear_paths():
-    return car(settings=UNDECIMATED)[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
+    return with_the_driver(NEAREST, settings=UNDECIMATED)[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
 
 
 def loudest_seconds_dba(ears_pa):

@@ -106,7 +106,9 @@ def test_a_safety_sound_ducks_masker_and_music_at_its_seat_and_the_talker_is_tol
     layout, prompt = vehicle[0].layout, at_level(vehicle, podcast(1.5, start_s=1.5), 68, 1)
     sounds = {"media.music": at_level(vehicle, band(6), 62), "media.prompt": prompt}
     controls = Controls.from_layout(layout)
-    heard, _ = drive_with(vehicle, sounds, 5.5, turns=talk(5.5), controls=controls, speed_kph=50)
+    heard, _ = drive_with(
+        vehicle, sounds, 5.5, turns=talk(5.5), controls=controls, speed_kph=50, tracked=True
+    )
     rest = without(vehicle, heard, prompt, 1)
     assert level_dba(rest[0], 1.8, 3) < level_dba(rest[0], 0.7, 1.5) - 8
     assert level_dba(rest[1], 1.8, 3) > level_dba(rest[1], 0.7, 1.5) - 4
@@ -129,7 +131,9 @@ def test_a_navigation_prompt_is_played_over_the_masker_and_ends_no_privacy(sourc
     vehicle, span = car_with(source), (2.5, 5)
     prompt = at_level(vehicle, podcast(3.5, start_s=1.5), 64)
     # The maskers do not depend on the prompt's sign, so two rides take it apart from them.
-    one, other = (drive_with(vehicle, {"media.guide": s * prompt}, 5, turns=talk(5))[0] for s in (1, -1))
+    one, other = (
+        drive_with(vehicle, {"media.guide": s * prompt}, 5, turns=talk(5), tracked=True)[0] for s in (1, -1)
+    )
     prompt_pa = (one.playback_pa - other.playback_pa) / 2
     maskers = replace(one, playback_pa=one.playback_pa - prompt_pa)
     parts = replace(

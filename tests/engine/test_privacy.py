@@ -17,7 +17,8 @@ def layout():
 
 @pytest.fixture(scope="module")
 def confided(layout):
-    return talk(car(), turns(REAR), switched(layout, REAR, private=True), after_s=3.6)
+    """The heads are tracked, so the plan and the status are for these upright listeners alone."""
+    return talk(car(), turns(REAR), switched(layout, REAR, private=True), after_s=3.6, tracked=True)
 
 
 @pytest.mark.parametrize("talker", REAR)
@@ -71,7 +72,7 @@ def test_masking_starts_within_100_ms_of_the_switch(layout):
 
 
 def test_focus_masks_at_that_seat_alone(layout):
-    heard = talk(car(), turns(REAR, 1), switched(layout, ["driver"], focus=True))
+    heard = talk(car(), turns(REAR, 1), switched(layout, ["driver"], focus=True), tracked=True)
     assert heard.sii("rear_left", "driver") <= 0.20
     assert heard.sii("rear_left", "passenger") > PARTIAL_SII
 
@@ -107,7 +108,7 @@ def test_a_shout_is_let_through_within_300_ms_and_reported(layout):
 def test_a_loud_voice_is_hidden_again_soon_after_one_shout(layout):
     shout = replace(turns(REAR, 1, dba=86)[0], longest_s=1.0)
     script = [shout, *sentences(10, dba=72, start_s=1.8)]
-    heard = ride(*car(), Scene(10, script, switched(layout, REAR, private=True)))
+    heard = ride(*car(), Scene(10, script, switched(layout, REAR, private=True), tracked=True))
     assert heard.status("rear_left", 1.5).coded_reason.code == "shout"
     assert obstacles(heard, 7) == {None}
     assert heard.sii("rear_left", "driver", (7.5, 10)) <= 0.3

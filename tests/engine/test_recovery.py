@@ -8,12 +8,14 @@ from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 
 from .rides import (
     LISTENERS,
+    NEAREST,
     TALKER,
     car,
     drive,
     new_engine,
     obstacles,
     setting,
+    with_the_driver,
     within_caps,
     worst_sii,
 )
@@ -113,7 +115,7 @@ def test_a_fault_is_named_and_its_end_is_noticed(attribute, broken, mended, word
     ids=["gain", "order"],
 )
 def test_the_caps_hold_when_a_fault_strikes_a_masker_that_is_near_its_cap(fault):
-    heard = drive(*car(), 3.5, dba=74, events=[(2.0, fault)])
+    heard = drive(*with_the_driver(NEAREST), 3.5, dba=74, events=[(2.0, fault)])
     assert heard.loudest_second_dba("driver", (0, 2)) > 77
     assert within_caps(heard)
     assert heard.status(TALKER, 3.5).privacy == "exposed"
@@ -121,14 +123,14 @@ def test_the_caps_hold_when_a_fault_strikes_a_masker_that_is_near_its_cap(fault)
 
 def test_the_caps_hold_while_the_volume_is_slowly_turned_up():
     knob = [(1 + step / 10, setting("amplifier_gain_db", step / 5)) for step in range(50)]
-    heard = drive(*car(), 6, dba=70, events=knob)
+    heard = drive(*car(), 6, dba=70, events=knob, tracked=True)
     assert says(heard, "louder than calibrated", 4.5, 6)
     assert within_caps(heard)
 
 
 def test_a_far_louder_amplifier_silences_the_service_until_it_is_turned_down():
     events = [(FAULT_S, setting("amplifier_gain_db", 20)), (MENDED_S, setting("amplifier_gain_db", 0))]
-    heard = drive(*car(), 10.5, events=events)
+    heard = drive(*car(), 10.5, events=events, tracked=True)
     assert says(heard, "louder than calibrated", FAULT_S + 1, MENDED_S)
     assert heard.masker_dba("driver", (FAULT_S + 1, MENDED_S)) < 30
     assert is_private(heard, 8.5, 10.5)
@@ -136,7 +138,9 @@ def test_a_far_louder_amplifier_silences_the_service_until_it_is_turned_down():
 
 
 def test_an_amplifier_that_was_turned_down_a_little_is_made_up_for():
-    usual, low = (drive(*car(), 3.5, events=[(0, setting("amplifier_gain_db", db))]) for db in (0, -4))
+    usual, low = (
+        drive(*car(), 3.5, events=[(0, setting("amplifier_gain_db", db))], tracked=True) for db in (0, -4)
+    )
     assert is_private(low, 1.5, 3.5)
     assert low.masker_dba("driver", (1.5, 3.5)) == pytest.approx(
         usual.masker_dba("driver", (1.5, 3.5)), abs=1.2
@@ -144,7 +148,7 @@ def test_an_amplifier_that_was_turned_down_a_little_is_made_up_for():
 
 
 def test_the_caps_follow_an_amplifier_that_was_turned_up_a_little():
-    heard = drive(*car(), 3, dba=74, events=[(0, setting("amplifier_gain_db", 3))])
+    heard = drive(*with_the_driver(NEAREST), 3, dba=74, events=[(0, setting("amplifier_gain_db", 3))])
     assert obstacles(heard, 2) == {None}
     assert 77 < heard.loudest_second_dba("driver", (1.8, 3)) < 80
 

@@ -16,7 +16,7 @@ from amasker_vehicle.simulation.cabin import exact_calibration
 from .rides import after_the_start
 from .talk import FRONT, REAR, car, switched, talk, turns
 
-HIGHWAY = {"speed_kph": 120}
+HIGHWAY = {"speed_kph": 120, "tracked": True}
 RAISED_DBA = 66
 
 
@@ -77,7 +77,7 @@ def test_the_volume_sets_the_level(layout, intercom):
 
 def test_two_conversations_at_once_are_each_clear_inside_and_hidden_outside(layout):
     script = turns(["driver"]) + turns(["rear_left"], seed=1)
-    heard = talk(car(), script, switched(layout, FRONT + REAR, private=True), speed_kph=50)
+    heard = talk(car(), script, switched(layout, FRONT + REAR, private=True), speed_kph=50, tracked=True)
     for (talker, partner), outsiders in ((FRONT, REAR), (REAR, FRONT)):
         turn = heard.spans(talker)[1]
         assert heard.sii(talker, partner, turn) > 0.45
@@ -173,7 +173,7 @@ def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layou
 
 
 def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():
-    floor, zones = Floor(np.zeros(3, bool)), [[0, 1], [2]]
+    floor, zones = Floor(3, 0.032), [[0, 1], [2]]
     for silent_s, expected in (
         ([0, 9, 9], [0]),
         ([0, 0, 0], [0, 2]),
@@ -185,9 +185,10 @@ def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():
         assert np.flatnonzero(floor.holds_floor).tolist() == expected
 
 
-def test_the_voice_decides_only_while_the_tdoa_is_unclear():
-    floor, voices = Floor(np.zeros(2, bool)), np.array([0.9, 0.1])
-    for tdoa, expected in (([0.1, 0.11], 0), ([0.08, 0.4], 1)):
+def test_the_voice_decides_only_while_the_position_is_unclear():
+    voices = np.array([0.9, 0.1])
+    for probabilities, leader, identified in (([0.45, 0.55], 0, []), ([0.02, 0.98], 1, [1])):
+        floor = Floor(2, 0.032)
         for _ in range(20):
-            floor.fuse(voices, np.array(tdoa))
-        assert floor.scores.argmax() == expected
+            floor.fuse(voices, np.array(probabilities), np.zeros(2))
+        assert (floor.scores.argmax(), np.flatnonzero(floor.identified).tolist()) == (leader, identified)

@@ -13,7 +13,18 @@ from amasker_vehicle.engine.engine import Engine
 from amasker_vehicle.engine.margins import UNKNOWN_LEVEL_CEILING
 from amasker_vehicle.engine.status import seat_statuses
 
-from .rides import RATE_HZ, TALKER, car, drive, new_engine, obstacles, setting, within_caps, worst_sii
+from .rides import (
+    NEAREST,
+    RATE_HZ,
+    TALKER,
+    car,
+    drive,
+    new_engine,
+    obstacles,
+    setting,
+    within_caps,
+    worst_sii,
+)
 
 BAD_S = (1.0, 2.0)
 
@@ -51,7 +62,7 @@ def any_of_them(rng, good, played):
 @pytest.mark.parametrize("kind", [*BAD_INPUTS, "any of them"])
 def test_no_input_gets_past_the_limiter_or_breaks_the_engine(kind):
     engine = Tampered(new_engine(*car()), BAD_INPUTS.get(kind, any_of_them), 0.004)
-    heard = drive(*car(), 10, engine=engine)
+    heard = drive(*car(), 10, engine=engine, tracked=True)
     assert np.abs(heard.playback).max() <= 1
     assert within_caps(heard)
     assert obstacles(heard, 8) == {None}  # full scale counts as a shout, which is let through for a while
@@ -66,14 +77,14 @@ def test_caps_and_status_stay_right_with_a_seat_slid(seat, slid_m):
     claims, truths = [], []
     for noise_key in (None, b"second", b"third"):  # in 3 s, the noise's own luck moves the SII by up to 0.01
         engine = noise_key and Engine(cabin.layout, calibration, noise_key)
-        heard = drive(cabin.slid(seat, slid_m), calibration, 4, engine=engine)
+        heard = drive(cabin.slid(seat, slid_m), calibration, 4, engine=engine, tracked=True)
         status, true_sii = heard.status(TALKER, 4), worst_sii(heard, 1, 4)
         assert status.privacy == "private"
         assert true_sii <= min(0.2, status.sii + 0.05)
         claims.append(status.sii)
         truths.append(true_sii)
     assert np.mean(claims) == pytest.approx(np.mean(truths), abs=0.05)
-    loud = drive(cabin.slid(seat, slid_m), calibration, 2.7, dba=75)
+    loud = drive(cabin.slid(seat, slid_m).posed({"driver": NEAREST}), calibration, 2.7, dba=75)
     assert loud.loudest_second_dba("driver") > 76
     assert within_caps(loud)
     assert obstacles(loud) == {None}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from amasker_vehicle.engine.plan.listeners import Listeners
 from amasker_vehicle.engine.plan.policy import Policy
 from amasker_vehicle.engine.render.sounds import Sounds
 from amasker_vehicle.engine.state import Inputs, State
@@ -47,7 +48,7 @@ def choosing(**switches):
 def ride(seconds, controls, **scene):
     vehicle = car(settings=UNDECIMATED)
     engine = new_engine(*vehicle, textures={"alarm": alarm()})
-    return drive(*vehicle, seconds, engine=engine, controls=controls, speed_kph=0, **scene)
+    return drive(*vehicle, seconds, engine=engine, controls=controls, speed_kph=0, tracked=True, **scene)
 
 
 @cache
@@ -59,8 +60,9 @@ def stage(sound, share_of_cap=0.01, **switches):
     model, controls = cabin_model(), choosing(sound=sound, **switches)
     state = State(model.sizes, Inputs(controls, b"test", None, (), None, {"alarm": alarm()}))
     Policy(model, state)
+    Listeners(model, state)
     shape = SHAPE / (SHAPE @ A_WEIGHTED_WIDTHS_HZ)
-    state.masker.need_density[:4] = share_of_cap * model.planned_caps_pa2[:4, None] * shape
+    state.masker.need_density[:4] = share_of_cap * state.listeners.masker_caps_pa2[:4, None] * shape
     return Sounds(model, state), model, state
 
 
@@ -105,11 +107,11 @@ def test_the_dose_is_what_the_ears_got_and_only_a_raised_voice_is_advised(sounds
 @pytest.mark.parametrize("share_of_cap", [0.01, 0.6, 1])
 @pytest.mark.parametrize("sound", [*BUILT_IN_SOUNDS[1:], "alarm"])
 def test_a_sound_thins_no_band_out_and_keeps_under_the_cap(sound, share_of_cap):
-    sounds, model, state = stage(sound, share_of_cap)
+    sounds, _, state = stage(sound, share_of_cap)
     densities = played(sounds, state, 5000)
     over_masker = densities[:, :4] / state.masker.need_density[:4]
     assert over_masker.mean(0).min() > 0.85 and over_masker.min() > 0.45
-    assert np.all(densities.mean(0) @ A_WEIGHTED_WIDTHS_HZ <= 1.001 * model.planned_caps_pa2)
+    assert np.all(densities.mean(0) @ A_WEIGHTED_WIDTHS_HZ <= 1.001 * state.listeners.masker_caps_pa2)
     assert not densities[:, 4:].any()
 
 
@@ -142,7 +144,7 @@ def test_a_bed_gives_way_to_a_shout_and_does_not_wait_for_an_empty_seat():
     sounds, model, state = stage("default", 0, bed=True)
     state.masker_plan.cover_density[:] = 1.0
     bed_pa2 = played(sounds, state, 500)[-1, 0] @ A_WEIGHTED_WIDTHS_HZ
-    assert bed_pa2 == pytest.approx(model.planned_caps_pa2[0] / 4)
+    assert bed_pa2 == pytest.approx(state.listeners.masker_caps_pa2[0] / 4)
     state.talkers.shouting[3] = True
     sounds.obey()
     assert not played(sounds, state, 500)[-1].any()

@@ -90,7 +90,12 @@ def test_each_part_of_the_state_has_one_writer_and_is_allocated_once(monkeypatch
     }
     dead = [(2.5, setting("dead_microphones", {0})), (4.2, lambda _: engine.stream_restarted())]
     scene = Scene(
-        5, talk(5, 70), lambda s: private if s < 2.5 else calling if s < 4.5 else reversing, 120, dead
+        5,
+        talk(5, 70),
+        lambda s: private if s < 2.5 else calling if s < 4.5 else reversing,
+        120,
+        dead,
+        tracked=True,
     )
     ride(*vehicle, scene, media.HeadUnit(layout, engine, sounds))
 

@@ -92,8 +92,18 @@ def test_a_head_is_placed_between_the_ears_in_the_layouts_axes_while_it_is_fresh
     assert state.heads["driver"] == pytest.approx((x + 0.1, y, z + 0.05))
     turned_left = state_from(decoder, {f"{HEAD}.Yaw": 90.0}, 0.4)
     assert turned_left.heads["driver"] == pytest.approx((x + 0.18, y - 0.08, z + 0.05))
+    assert turned_left.head_yaws_deg == {"driver": 90}
     assert decoder.state(0.6).heads == {"driver": None}
     assert state_from(decoder, dict.fromkeys(eyes, 0), 1).heads == {"driver": None}
+
+
+def test_a_seat_s_slide_is_in_metres_forward_of_where_it_was_calibrated():
+    position = "Vehicle.Cabin.Seat.Row1.DriverSide.Position"
+    mapping = f'vehicle.signals.slide.driver={{signal="{position}", scale=-1, offset=140}}'
+    decoder = Decoder(load_layout("sedan", [mapping]).vehicle)
+    assert decoder.state(0).slides_m == {"driver": None}
+    assert state_from(decoder, {position: 200}).slides_m == {"driver": -0.06}
+    assert state_from(decoder, {position: 65535}, 1).slides_m == {"driver": None}
 
 
 def test_a_button_may_be_a_vss_signal():

@@ -1,4 +1,4 @@
-"""How often the engine names the speaking seat: by voice alone, by TDoA alone, and fused.
+"""How often the engine names the speaking seat: by voice alone, by position and level, and fused.
 
     python -m tools.benchmarks.identity SPEECH_DIR [--layout NAME] [--seeds N]
 
@@ -40,7 +40,7 @@ class RestlessSeparation(Separation):
 class ScoredTalkers(Talkers):
     def scores(self) -> dict[str, np.ndarray]:
         voice = self._state.separation.voice_scores
-        return {"voice only": voice, "TDoA only": self._tdoa.scores, "fused": self._floor.scores}
+        return {"voice only": voice, "position and level": self.out.probability, "fused": self._floor.scores}
 
 
 class Listener:
@@ -110,7 +110,7 @@ def main() -> None:
         runs = [guesses(Cabin(layout, seed), voices, moving, seed) for seed in range(args.seeds)]
         for name in runs[0]:
             share = np.mean(np.concatenate([run[name] for run in runs]))
-            print(f"{'moving' if moving else 'still':8}{name:12}{100 * share:5.1f}%", flush=True)
+            print(f"{'moving' if moving else 'still':8}{name:20}{100 * share:5.1f}%", flush=True)
 
 
 if __name__ == "__main__":

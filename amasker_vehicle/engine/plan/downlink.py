@@ -58,7 +58,7 @@ class DownlinkPlan(Stage):
         ears, noise = np.repeat(self._callers, 2), state.road.density + state.media_presence.step_density
         volume = 10 ** (min(compress(state.policy.audience.relay_db, self._callers)) / 10)
         wanted_pa2 = volume * max(OVER_NOISE * (noise[ears] @ A_WEIGHTED_WIDTHS_HZ).mean(), SOFTEST_PA2)
-        wanted_pa2 = min(wanted_pa2, margins.FAR_END_CAP * self._model.planned_caps_pa2[ears].min())
+        wanted_pa2 = min(wanted_pa2, margins.FAR_END_CAP * state.listeners.upright_caps_pa2[ears].min())
         self._level_pa2 += (step_s / LEVEL_S if out.drive else 1.0) * (wanted_pa2 - self._level_pa2)
         out.drive = float(
             np.sqrt(self._level_pa2 / FAR_END_PA2 / (self._route.to_ear[ears] @ SPEECH_SHAPE).max())

@@ -25,9 +25,9 @@ class Exposure(Stage):
         self._step_s, sure_cover = timing.step_s, np.zeros_like(out.cover_density)
         out.to_ear[: model.seats] = model.mouth_to_ear
         self._add_up_cover = bind(
-            _add_up_cover, state.road.density, state.noise.step_density, state.noise.spared_density,
-            state.media_presence.step_density, model.planned_caps_pa2, np.zeros(len(out.capped)), out.capped,
-            sure_cover, out.cover_density,
+            _add_up_cover, state.road.density, state.noise.step_density, state.noise.least_density,
+            state.noise.spared_density, state.media_presence.step_density, state.listeners.masker_caps_pa2,
+            np.zeros(len(out.capped)), out.capped, sure_cover, out.cover_density,
         )  # fmt: skip
         self._judge = bind(
             _judge, talkers.speaking, talkers.step_density, out.to_ear, sure_cover, timing.steps(LEAST_S),
@@ -36,7 +36,8 @@ class Exposure(Stage):
 
     def step(self) -> None:
         state, to_ear = self._state, self.out.to_ear
-        np.add(state.talkers.to_ear, state.relay_plan.spill_to_ear, out=to_ear[: self._seats])
+        np.multiply(state.talkers.to_ear, state.listeners.voice_factors, out=to_ear[: self._seats])
+        to_ear[: self._seats] += state.relay_plan.spill_to_ear
         to_ear[self._seats :] = state.downlink_plan.to_ear
         self._add_up_cover(min(state.talkers.silent_s.tolist()) < self._step_s)
         self._judge()
@@ -53,14 +54,15 @@ class Exposure(Stage):
 
 @kernel
 def _add_up_cover(
-    road: np.ndarray, masker: np.ndarray, spared: np.ndarray, media: np.ndarray, caps_pa2: np.ndarray,
-    capped_share: np.ndarray, capped: np.ndarray, sure_cover: np.ndarray, cover: np.ndarray, speech: bool,
+    road: np.ndarray, upright: np.ndarray, masker: np.ndarray, spared: np.ndarray, media: np.ndarray,
+    caps_pa2: np.ndarray, capped_share: np.ndarray, capped: np.ndarray, sure_cover: np.ndarray,
+    cover: np.ndarray, speech: bool,
 ) -> None:  # fmt: skip
     """Claims count media only where they stood in for a masker: a loud beat hides no word between beats."""
     for ear in range(len(road)):
         for band in range(BANDS):
             sure_cover[ear, band] = road[ear, band] + masker[ear, band] + spared[ear, band]
-            cover[ear, band] = road[ear, band] + masker[ear, band] + media[ear, band]
+            cover[ear, band] = road[ear, band] + upright[ear, band] + media[ear, band]
         near_cap = a_weighted(masker[ear]) + a_weighted(spared[ear]) > NEAR_CAP * caps_pa2[ear]
         capped_share[ear] += speech * CAPPED_RATE * (near_cap - capped_share[ear])
         capped[ear] = capped_share[ear] > 0.5

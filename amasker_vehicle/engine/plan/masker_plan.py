@@ -15,6 +15,7 @@ MEMORY_S = 3.0
 PLAN_STEPS = 4
 IDLE_PLAN_STEPS = 2  # one silent seat is planned this often
 TIMBRE_S = 4.0
+FEEDBACK, MOST_CATCH_UP, MOST_EASING = 2.0, 0.4, 0.15  # from the SII reached; the last two are of the aim
 
 FIRST_STEPS = 3  # a normal voice is assumed until one is heard
 FIRST_MOMENT = np.r_[NORMAL_SPEECH_DENSITY, np.ones(BANDS), FIRST_LOUDNESS]
@@ -34,7 +35,7 @@ class MaskerPlan(Stage):
         )  # fmt: skip
         self._plan = bind(
             _plan, self._history, state.exposure.to_ear, state.road.density, state.policy.aim_sii,
-            state.exposure.sii, model.planned_caps_pa2, state.relay.listening, out.cover_density,
+            state.exposure.sii, state.listeners.masker_caps_pa2, state.relay.listening, out.cover_density,
             out.mean_loudness,
         )  # fmt: skip
         self.obey()
@@ -105,7 +106,7 @@ def _plan(
             speech[band] = max(mean[band], 1e-16) * to_ear[talker, ear, band]
         floor_pa2 = least_cover(speech, steady, silence, cap_pa2[ear], aim + LOUD_SYLLABLE_SII, 0.0, cover)
         if reached >= 0:  # make up for what the plan has missed or overdone so far
-            aim += min(max(0.8 * (aim - reached), -0.4 * aim), 0.15 * aim)
+            aim += min(max(FEEDBACK * (aim - reached), -MOST_CATCH_UP * aim), MOST_EASING * aim)
         least_cover(
             speech, steady if relayed_to[ear] else swings, road[ear], cap_pa2[ear], aim, floor_pa2, cover
         )

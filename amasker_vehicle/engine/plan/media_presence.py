@@ -24,8 +24,8 @@ class MediaPresence(Stage):
         broadband = model.speaker_to_ear.mean(-1)
         shares = np.einsum("is,ts,se->ite", routes[::2] ** 2, model.speakers_at_seat, broadband) + 1e-30
         self._mixed = ~model.is_reference.repeat(2)[:, None, None]
-        self._safety = model.own_safety_factor[:, None]
-        self._gains = np.array([0 * model.media_to_ear, model.media_to_ear * self._safety])  # least, most
+        self._least, most = (model.media_to_ear * share for share in model.media_range)
+        self._gains = np.array([0 * most, most])  # least, most
         self._sums, self._steps = np.zeros_like(out.density), 0
         self._at_ears = bind(
             _at_ears, state.media.densities, self._gains, state.mixer.gains,
@@ -54,9 +54,7 @@ class MediaPresence(Stage):
             :, None
         ]
         at_seats = np.minimum(model.seat_means @ least, np.median(least, 1, keepdims=True)).repeat(2, 1)
-        sure = np.where(
-            self._mixed, model.media_to_ear * borne_out / self._safety, margins.REFERENCE_AT_EAR[0] * at_seats
-        )
+        sure = np.where(self._mixed, self._least * borne_out, margins.REFERENCE_AT_EAR[0] * at_seats)
         self._gains[0] = (loop.state < LoopState.SUSPECT and not loop.fault) * margins.MEDIA_AT_EAR * sure
         at_seats = (model.seat_means @ most).repeat(2, 1)
         self._gains[1] = np.where(self._mixed, self._gains[1], margins.REFERENCE_AT_EAR[1] * at_seats)

@@ -36,7 +36,11 @@ class Probe(Stage):
             if not self._under_speech:
                 rise = 10 ** (RISE_DB_PER_S * max(self._age_s - SOFT_S, 0) / 10)
                 level = np.minimum(level, rise * SOFT_OVER_ROAD * state.road.density)
-            np.maximum(out.density, listeners.repeat(2)[:, None] * SHAPE * level, out=out.density)
+            np.maximum(
+                out.density,
+                (listeners.repeat(2) / state.listeners.upright)[:, None] * SHAPE * level,
+                out=out.density,
+            )
         if self._age_s > LONGEST_S:
             out.density.fill(0)
 

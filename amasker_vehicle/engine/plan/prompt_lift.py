@@ -88,7 +88,7 @@ class _Prompt:
         left = np.minimum(
             state.media_presence.room_pa2 / model.caps_pa2, 1
         )  # by the prompt itself, and music
-        room_pa2 = state.loop.cap_share * left * model.planned_caps_pa2
+        room_pa2 = state.loop.cap_share * left * state.listeners.upright_caps_pa2
         room_pa2 = (room_pa2 - state.noise.step_density @ A_WEIGHTED_WIDTHS_HZ)[ears].clip(1e-30)
         headroom = (margins.PROMPT_CAP * room_pa2 / (gains * at_ears @ A_WEIGHTED_WIDTHS_HZ)).min()
         most = gains * self._sent @ WIDTHS_HZ * min(headroom, LOUD_SYLLABLE)

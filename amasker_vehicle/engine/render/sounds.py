@@ -56,7 +56,7 @@ class Sounds(Stage):
         self._block_s, self._grain_s, self._age_s = timing.block_s, 0.0, 0.0
         self._play = bind(
             _play, state.masker.need_density, state.masker.swells, state.relay.listening, state.road.density,
-            model.planned_caps_pa2, self._bed, self._textures, extra,
+            state.listeners.masker_caps_pa2, self._bed, self._textures, extra,
         )  # fmt: skip
         self.obey()
 

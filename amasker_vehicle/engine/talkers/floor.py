@@ -1,32 +1,26 @@
-"""Who holds the floor in each zone: the paper's fusion of voice and TDoA, and its continuity policy."""
+"""Who holds the floor in each zone: the paper's fusion of voice and position, and its continuity policy."""
 
 import numpy as np
 
-DIFFUSE_SCORE, CLEAR_SCORE = 0.1, 0.3  # of the TDoA match
-SHARP_LEAD = 0.12  # of the best seat's match over the next
-STABILITY_RATE = 0.2
-
+MEMORY_S = 0.035
+VOICE_WEIGHT = 3.0  # the log odds between a voice that matches its seat's print and one that does not
+SURE = 0.9
 TAKEOVER_LEAD, TAKEOVER_STEPS = 0.3, 3
-YIELDS_AFTER_S = 0.1  # of silence, if somebody else is talking
+YIELDS_AFTER_S = 0.02  # of silence, if somebody else is talking
 KEEPS_FOR_S = 1.0  # if nobody is
 
 
 class Floor:
-    def __init__(self, holds_floor: np.ndarray) -> None:
-        seats = len(holds_floor)
-        self._leader, self._stability = -1, 0.0
-        self._challenged = [0] * seats
-        self.scores = np.zeros(seats)  # from 0 to 1: is it this seat's occupant that speaks?
-        self.holds_floor = holds_floor
+    def __init__(self, seats: int, step_s: float) -> None:
+        self._challenged, self._rate = [0] * seats, 1 - np.exp(-step_s / MEMORY_S)
+        self.scores = np.zeros(seats)  # the probability that this seat's occupant speaks
+        self.holds_floor, self.identified = np.zeros((2, seats), bool)  # the latter: surely, in this turn
 
-    def fuse(self, voice_scores: np.ndarray, tdoa_scores: np.ndarray) -> None:
-        """The TDoA decides while its peak is sharp and stays with one seat, and otherwise the voice."""
-        *_, second, leader = tdoa_scores.argsort().tolist()
-        self._stability += STABILITY_RATE * ((leader == self._leader) - self._stability)
-        self._leader = leader
-        quality = self._stability * min((tdoa_scores[leader] - tdoa_scores[second]) / SHARP_LEAD, 1)
-        match = ((tdoa_scores - DIFFUSE_SCORE) / (CLEAR_SCORE - DIFFUSE_SCORE)).clip(0, 1)
-        self.scores = (1 - quality) * voice_scores + quality * match
+    def fuse(self, voice_scores: np.ndarray, probabilities: np.ndarray, silent_s: np.ndarray) -> None:
+        """The voiceprint tips the odds, so it decides only where the position leaves doubt."""
+        weighted = probabilities * np.exp(VOICE_WEIGHT * (voice_scores - 0.5))
+        self.scores += self._rate * (weighted / (weighted + 1 - probabilities) - self.scores)
+        self.identified = (self.scores > SURE) | self.identified & (silent_s < KEEPS_FOR_S)
 
     def pass_floor(self, zones: list[list[int]], silent_s: list[float]) -> None:
         """Whoever began a turn keeps it through an interruption, unless it clearly is not they who speak."""

@@ -7,7 +7,7 @@ import numpy as np
 from ...dsp.samples import largest
 from ...hearing.cover import a_weighted
 from ...hearing.levels import pascals
-from ...jit import kernel, scratch
+from ...jit import kernel
 
 # A-weighted at 1 m. In ANSI S3.5 a loud voice is 75 dB and a shout 82; a raised voice stays under both tests.
 AVERAGES_S = np.array([0.15, 0.6])
@@ -31,13 +31,10 @@ class Shouts(NamedTuple):
 
 @kernel
 def find_shouts(
-    shouts: Shouts, voices: np.ndarray, at_source: np.ndarray, speaking: np.ndarray, step_s: float,
-    shouting: np.ndarray,
-) -> None:  # fmt: skip
-    levels_pa2, voice = shouts.levels_pa2, scratch((voices.shape[1],), np.float64)
-    for seat in range(len(shouting)):
-        for band in range(len(voice)):
-            voice[band] = voices[seat, band] * at_source[seat, band]
+    shouts: Shouts, voices: np.ndarray, speaking: np.ndarray, step_s: float, shouting: np.ndarray
+) -> None:
+    levels_pa2 = shouts.levels_pa2
+    for seat, voice in enumerate(voices):
         for pace in range(len(AVERAGES_S)):
             levels_pa2[pace, seat] += step_s / AVERAGES_S[pace] * (a_weighted(voice) - levels_pa2[pace, seat])
     loudest_pa2 = largest(levels_pa2[0])

@@ -74,7 +74,7 @@ class Gains:
         return aims
 
     def _wanted(self, talker: int, aims: dict[int, float], beams: Beams) -> np.ndarray:
-        state, means, caps_pa2 = self._state, self._means, self._model.planned_caps_pa2
+        state, means, caps_pa2 = self._state, self._means, self._state.listeners.upright_caps_pa2
         wanted, costs = np.zeros_like(self.gains[talker]), self._costs(talker, beams)
         speech, noise, cover = means.speech[talker] * means.carried[talker], means.noise(talker), means.cover
         worst, at_cap = 1.0, False

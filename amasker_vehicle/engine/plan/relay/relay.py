@@ -18,7 +18,6 @@ from .means import Means
 
 EQUALISER_POINTS = 256
 DEEPEST_CUT = 0.01  # of an equaliser's largest power gain; a deeper one would add latency
-OVERLAP_S = 0.25  # a seat without the floor is relayed while it speaks, or turns would lose their ends
 STANDBY_S = 4.0  # after the last word; the separator then rests, and wakes within a step
 PLAN_EVERY_S = 1.0, 0.25  # for a silent seat, and for one that speaks
 NOTICEABLE_DB = 3.0
@@ -41,9 +40,7 @@ class RelayPlan(Stage):
     def step(self) -> Job | None:
         out, state, timing = self.out, self._state, self._model.timing
         allowed = state.inputs.shed < Shed.RELAY and self._model.level_known
-        may_talk = (
-            (state.talkers.holds_floor | (self._silent_s < OVERLAP_S)) & ~state.talkers.shouting & allowed
-        )
+        may_talk = state.talkers.may_be_relayed & allowed
         separated = out.needed and state.separation.speech_blocks >= timing.blocks_per_step and any(out.open)
         self._means.listen(may_talk & self._speaking, separated)
         self._howl.step(out.open @ self._means.powers if separated else None)

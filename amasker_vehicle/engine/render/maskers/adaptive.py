@@ -15,10 +15,10 @@ from ...stage import Stage
 from ...state import ONSET_S, STEADY_SHARE, State
 from .swells import Swells
 
-RELEASE_S = 0.2
-HOLD_S, FADE_S, SILENT_S = 0.5, 0.25, 2.5  # after the last word
+ATTACK_S, RELEASE_S = 0.05, 0.2
+HOLD_S, FADE_S, SILENT_S = 0.4, 0.25, 2.4  # after the last word
 # The start of a turn has no history to plan from, so it gets more masker and shallower swells.
-NEW_TURN_S, ONSET_FOLLOWING, ONSET_SWELLS = 0.8, 1.3, 0.4
+NEW_TURN_S, ONSET_FOLLOWING, ONSET_SWELLS = 0.8, 0.65, 0.5
 
 
 class AdaptiveMasker(Stage):
@@ -27,13 +27,13 @@ class AdaptiveMasker(Stage):
         talkers, plan, timing = state.talkers, state.masker_plan, model.timing
         self._swells = Swells(state.inputs.noise_key, timing, out.swells)
         self._follow = bind(
-            _follow, talkers.density, plan.weights, talkers.silent_s, timing.decay(RELEASE_S), timing.block_s,
+            _follow, talkers.density, plan.weights, talkers.silent_s, (timing.decay(ATTACK_S), timing.decay(RELEASE_S)), timing.block_s,
             out.loudness, out.turn_s,
         )  # fmt: skip
         self._respond = bind(
             _respond, out.loudness, plan.mean_loudness, talkers.silent_s, out.turn_s, out.swells,
             plan.cover_density, state.relay.listening, state.policy.aim_sii, state.road.density,
-            model.planned_caps_pa2, out.need_density,
+            state.listeners.masker_caps_pa2, out.need_density,
         )  # fmt: skip
 
     def process(self) -> None:
@@ -45,14 +45,15 @@ class AdaptiveMasker(Stage):
 
 @kernel
 def _follow(
-    voices: np.ndarray, weights: np.ndarray, silent_s: np.ndarray, release: float, block_s: float,
+    voices: np.ndarray, weights: np.ndarray, silent_s: np.ndarray, decays: tuple[float, float], block_s: float,
     loudness: np.ndarray, turn_s: np.ndarray,
 ) -> None:  # fmt: skip
     for talker in range(len(voices)):
         level = 1e-9
         for band in range(BANDS):
             level += voices[talker, band] * weights[talker, band]
-        loudness[talker] = max(level, release * loudness[talker])
+        left = loudness[talker] - level
+        loudness[talker] = level + left * (decays[0] if left < 0 else decays[1])
         turn_s[talker] = 0.0 if silent_s[talker] > NEW_TURN_S else turn_s[talker] + block_s
 
 

@@ -33,7 +33,7 @@ TWO_LINE_FITS = np.array([_two_line_fit(peak) for peak in range(len(BARK_NUMBERS
 class PaperMasker(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state = state.masker, state
-        self._caps_pa2, self._seats = model.planned_caps_pa2, model.seats
+        self._caps_pa2, self._seats = state.listeners.masker_caps_pa2, model.seats
         self.out.loudness.fill(FIRST_LOUDNESS)
         self._basis = b""
 

@@ -19,7 +19,7 @@ class SteadyMasker(Stage):
         out.loudness.fill(FIRST_LOUDNESS)  # so the plan allows for no swing
         self._hold = bind(
             _hold, state.talkers.silent_s, state.masker_plan.cover_density, out.swells, state.policy.aim_sii,
-            state.road.density, model.planned_caps_pa2, model.timing.decay(RISE_S),
+            state.road.density, state.listeners.masker_caps_pa2, model.timing.decay(RISE_S),
             model.timing.decay(FALL_S), out.need_density,
         )  # fmt: skip
 

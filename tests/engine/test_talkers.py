@@ -1,0 +1,66 @@
+"""Who speaks, and what is not speech."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from amasker_vehicle.simulation.everyday import everyday_sound
+from amasker_vehicle.simulation.movement import Move, Movement
+from amasker_vehicle.simulation.pose import Pose
+from amasker_vehicle.simulation.speech import CLIPS, find_voices
+from amasker_vehicle.simulation.weather import Weather
+from tools.benchmarks import postures
+
+from .rides import STARTED_S, TALKER, UNDECIMATED, car, drive, setting, talk, worst_sii
+from .talk import switched
+
+PERCHED = Pose(0, (0.4, -0.15, -0.1))  # towards the gap between the front seats
+
+
+def speaking_share(heard, seat):
+    index = heard.layout.seat_names.index(seat)
+    return np.mean([moment.report.speaking[index] for moment in heard.moments])
+
+
+@pytest.mark.parametrize("name", ["pi", "sedan"])
+def test_a_talker_who_leans_between_the_front_seats_is_masked_there_and_not_relayed(name):
+    movement = Movement([Move(TALKER, 2.5, PERCHED)])
+    heard = drive(*car(name, UNDECIMATED), 6, dba=57, speed_kph=80, movement=movement)
+    assert speaking_share(heard, "driver") < 0.05 and speaking_share(heard, TALKER) > 0.8
+    assert not any(moment.report.relayed_to[0] or moment.report.relayed_to[1] for moment in heard.moments)
+    assert worst_sii(heard, 3, 6) <= min(0.2, heard.status(TALKER, 6).sii + 0.05)
+
+
+@pytest.mark.parametrize(
+    ("weather", "window_open"), [(Weather(rough=1), 0), (Weather(rain=1), 0), (Weather(gusts=1), 0.6)]
+)
+def test_bumps_rain_and_wind_start_no_masker(weather, window_open):
+    cabin, calibration = car("pi", UNDECIMATED)
+    events = [(2, setting("weather", weather)), (2, setting("window_open", window_open))]
+    controls = switched(cabin.layout, cabin.layout.seat_names, private=True)
+    heard = drive(cabin, calibration, 10, turns=[], speed_kph=70, events=events, controls=controls)
+    for seat in cabin.layout.seat_names:
+        assert heard.masker_dba(seat, (STARTED_S, 10)) < heard.noise_dba(seat, (STARTED_S, 10)) - 15
+
+
+def test_an_outsider_s_baby_raises_no_masker_and_is_not_relayed():
+    vehicle = car("sedan", UNDECIMATED)
+    cry = everyday_sound("crying", 4, 16_000, np.random.default_rng(0), 72)
+    cradle_m = tuple(vehicle[0].head("passenger").mouth.position)
+    calm = drive(*vehicle, 6)
+    heard = drive(*vehicle, 6, events=[(2, lambda simulated: simulated.add_sound(cry, cradle_m))])
+    assert heard.masker_dba("driver", (2, 6)) < calm.masker_dba("driver", (2, 6)) + 2
+    assert not any(moment.report.relayed_to[1] for moment in heard.moments)
+
+
+@pytest.mark.parametrize("dba", [48, 66])
+def test_the_first_word_of_a_short_remark_is_covered(dba):
+    remarks = [replace(talk(9, dba, seed, start_s=2 + 3.5 * seed)[0], longest_s=0.8) for seed in range(2)]
+    heard = drive(*car("sedan", UNDECIMATED), 6.5, turns=remarks, speed_kph=0)
+    assert max(worst_sii(heard, turn.start_s, turn.start_s + 0.3) for turn in remarks) <= 0.3
+
+
+def test_in_random_cars_and_postures_no_private_voice_is_relayed_out_and_the_status_holds():
+    outcome = postures.outcome_of(1000, find_voices(CLIPS), moving=False, rate_hz=16_000)
+    assert outcome.relayed_s == 0 and outcome.hopeful_sii <= postures.TOO_HOPEFUL_SII
