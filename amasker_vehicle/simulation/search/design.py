@@ -30,7 +30,7 @@ class Further:
     place: Place
     pair: Pair
     forecast_gain: float
-    ridden: tuple[Judged, Judged] | None  # that link's last turn, without and with the part
+    ridden_gain: float | None  # in that link's last turn
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ def design(brief: Brief, plan: Plan, further_rides: int = FURTHER_RIDES) -> Desi
     """`plan` is that of any layout of this brief."""
     roomy, model, seed = brief.with_every_channel(), Forecast(plan), plan.sources.seed
     forecast = cache(lambda chosen: model(roomy.layout(chosen)))
+    if not forecast(least_choice(brief)):
+        raise InputError("in this scenario no talker is hidden or has a partner, so there is no aim")
     rides: dict[Choice, Outcome] = {}
     riding_s = MOST_RIDES / 2 * plan.seconds + 2 * further_rides * excerpt_s(plan.turns[-1:])
     with progress_bar(riding_s, "choosing parts, and riding with them") as progress:
@@ -152,11 +154,11 @@ def _further(
     }
 
     @cache
-    def ridden(parts: Choice, pair: Pair) -> Judged:
+    def ridden(parts: Choice, pair: Pair) -> Judged | None:
         turns = [each.turn for each in hearings(plan) if each.pair == pair][-1:]
-        return ride_turns(plan.again(roomy.layout(parts), plan.sources.seed), turns, progress)[pair]
+        return ride_turns(plan.again(roomy.layout(parts), plan.sources.seed), turns, progress).get(pair)
 
     for rank, place in enumerate(sorted(more, key=lambda place: shortfall(more[place]))):
         gain, pair = max((now[pair].miss - it.miss, pair) for pair, it in more[place].items())
-        both = (ridden(chosen, pair), ridden(chosen | {place}, pair)) if rank < rides else None
-        yield Further(place, pair, gain, both)
+        old, new = (ridden(parts, pair) if rank < rides else None for parts in (chosen, chosen | {place}))
+        yield Further(place, pair, gain, old.miss - new.miss if old and new else None)

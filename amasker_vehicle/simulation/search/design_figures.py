@@ -31,7 +31,7 @@ def design_figures(design: Design, plan: Plan) -> dict[str, Any]:
             "listener": names[each.pair.listener],
             "wish": each.pair.wish,
             "forecast_gain": round(each.forecast_gain, 3),
-            "ridden_gain": each.ridden and round(each.ridden[0].miss - each.ridden[1].miss, 3),
+            "ridden_gain": each.ridden_gain and round(each.ridden_gain, 3),
         }
 
     return {

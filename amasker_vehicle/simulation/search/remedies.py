@@ -3,9 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
+from ...errors import InputError
 from ...layout.drafts import Draft
 from ...layout.model import Layout
 from ..script import Turn
@@ -85,6 +87,7 @@ def search(study: Study, draft: Draft, wanted: int, savings: bool = True) -> Sea
         attempts = [
             _attempt(study.plan, draft, forecast, measured, link, seeds, each, progress) for link in failing
         ]
+        savings &= not any(trial.helps and trial.change.parts for each in attempts for trial in each.trials)
         saving = find_saving(study.plan, draft, forecast, measured, progress) if savings else None
     return Search(draft, seeds, attempts, saving)
 
@@ -114,8 +117,9 @@ def _attempt(
 
     trials: list[Trial] = []
     for change in [*other_methods(plan.layout), *ranked][: wanted + 2]:
-        if sum(trial.helps for trial in trials) < wanted and (trial := tried(change)).after:
-            trials.append(trial)
+        with suppress(InputError):  # the scenario may not fit the changed car, as when its music would clip
+            if sum(trial.helps for trial in trials) < wanted and (trial := tried(change)).after:
+                trials.append(trial)
     trials.sort(key=lambda trial: shortfall(mean_of(trial.after)) + PART_SII * trial.change.parts)
     return Attempt(link.pair, len(changes), trials)
 

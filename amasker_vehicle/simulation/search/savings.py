@@ -1,9 +1,11 @@
 """Parts that a layout can do without."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import get_args
 
+from ...errors import InputError
 from ...layout import ports
 from ...layout.drafts import Draft, Drop, Parts
 from ...layout.model import Layout
@@ -37,9 +39,10 @@ def find_saving(
     spare = _least_missed(draft, forecast, measured)
     for count in filter(None, dict.fromkeys((len(spare), len(spare) // 2))):
         edits = _in_order(spare[:count])
-        after = ride_whole(plan.again(draft.layout(edits), plan.sources.seed), progress)
-        if _as_well(measured, after, 1.0):
-            return Saving(edits, measured, after)
+        with suppress(InputError):  # the separator or the scenario may need a part that is gone
+            after = ride_whole(plan.again(draft.layout(edits), plan.sources.seed), progress)
+            if _as_well(measured, after, 1.0):
+                return Saving(edits, measured, after)
     return None
 
 

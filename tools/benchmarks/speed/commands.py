@@ -58,8 +58,9 @@ def simulate(car: Car, scale: int, folder: Path) -> Rows:
     zones = dict.fromkeys(seat.zone for seat in car.layout.seats)
     talk = [{"seats": [zone], "from_s": 0.5, "until_s": seconds, "turn_s": TURN_S} for zone in zones]
     scenario.write_text(tomlkit.dumps({"version": 1, "seconds": seconds, "talk": talk}))
-    usage = usage_of("simulate", car.path, "--scenario", scenario, "--out", folder / "report.html")
-    yield f"`simulate`, {seconds} s", usage
+    options = "--scenario", scenario, "--out", folder / "report.html", "--remedies", "0"
+    usage = usage_of("simulate", car.path, *options)
+    yield f"`simulate --remedies 0`, {seconds} s", usage
 
 
 def vehicle(car: Car, scale: int, folder: Path) -> Rows:
