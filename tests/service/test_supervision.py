@@ -131,8 +131,8 @@ def test_a_newcomer_from_an_edited_layout_is_announced_by_a_new_engine_too(start
         playback = service.play(0.6, car)
         power = np.abs(np.fft.rfft(playback, axis=0)) ** 2
         hz = np.fft.rfftfreq(len(playback), 1 / cabin.layout.audio.rate)
-        in_cue = power[np.abs(hz - 900) < 200]
-        tonal = in_cue.max(0) > 100 * np.median(in_cue, 0)
+        in_cue, beside = power[np.abs(hz - 900) < 200], power[np.abs(hz - 1200) < 50]
+        tonal = in_cue.max(0) > 30 * beside.mean(0)
         return {cabin.layout.loudspeakers[i].seat for i in np.flatnonzero(tonal)}
 
     layout, car = tmp_path / "car.toml", TalkingCar(cabin, [], 50)

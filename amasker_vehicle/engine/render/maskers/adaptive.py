@@ -27,8 +27,8 @@ class AdaptiveMasker(Stage):
         talkers, plan, timing = state.talkers, state.masker_plan, model.timing
         self._swells = Swells(state.inputs.noise_key, timing, out.swells)
         self._follow = bind(
-            _follow, talkers.density, plan.weights, talkers.silent_s, (timing.decay(ATTACK_S), timing.decay(RELEASE_S)), timing.block_s,
-            out.loudness, out.turn_s,
+            _follow, talkers.density, plan.weights, talkers.silent_s,
+            (timing.decay(ATTACK_S), timing.decay(RELEASE_S)), timing.block_s, out.loudness, out.turn_s,
         )  # fmt: skip
         self._respond = bind(
             _respond, out.loudness, plan.mean_loudness, talkers.silent_s, out.turn_s, out.swells,
@@ -45,8 +45,8 @@ class AdaptiveMasker(Stage):
 
 @kernel
 def _follow(
-    voices: np.ndarray, weights: np.ndarray, silent_s: np.ndarray, decays: tuple[float, float], block_s: float,
-    loudness: np.ndarray, turn_s: np.ndarray,
+    voices: np.ndarray, weights: np.ndarray, silent_s: np.ndarray, decays: tuple[float, float],
+    block_s: float, loudness: np.ndarray, turn_s: np.ndarray,
 ) -> None:  # fmt: skip
     for talker in range(len(voices)):
         level = 1e-9
