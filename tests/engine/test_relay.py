@@ -190,5 +190,5 @@ def test_the_voice_decides_only_while_the_position_is_unclear():
     for probabilities, leader, identified in (([0.45, 0.55], 0, []), ([0.02, 0.98], 1, [1])):
         floor = Floor(2, 0.032)
         for _ in range(20):
-            floor.fuse(voices, np.array(probabilities), np.zeros(2))
+            floor.fuse(voices, np.array(probabilities))
         assert (floor.scores.argmax(), np.flatnonzero(floor.identified).tolist()) == (leader, identified)

@@ -4,7 +4,7 @@ import numpy as np
 
 MEMORY_S = 0.035
 VOICE_WEIGHT = 3.0  # the log odds between a voice that matches its seat's print and one that does not
-SURE = 0.9
+SURE, STILL_SURE, SURE_FOR_S = 0.93, 0.8, 0.6
 TAKEOVER_LEAD, TAKEOVER_STEPS = 0.3, 3
 YIELDS_AFTER_S = 0.02  # of silence, if somebody else is talking
 KEEPS_FOR_S = 1.0  # if nobody is
@@ -12,15 +12,19 @@ KEEPS_FOR_S = 1.0  # if nobody is
 
 class Floor:
     def __init__(self, seats: int, step_s: float) -> None:
-        self._challenged, self._rate = [0] * seats, 1 - np.exp(-step_s / MEMORY_S)
+        self._challenged, self._step_s, self._rate = [0] * seats, step_s, 1 - np.exp(-step_s / MEMORY_S)
+        self._sure_for_s = np.zeros(seats)
         self.scores = np.zeros(seats)  # the probability that this seat's occupant speaks
-        self.holds_floor, self.identified = np.zeros((2, seats), bool)  # the latter: surely, in this turn
+        self.holds_floor = np.zeros(seats, bool)
+        self.identified = np.zeros(seats, bool)  # the sound is surely speech, and this seat's
 
-    def fuse(self, voice_scores: np.ndarray, probabilities: np.ndarray, silent_s: np.ndarray) -> None:
+    def fuse(self, voice_scores: np.ndarray, probabilities: np.ndarray) -> None:
         """The voiceprint tips the odds, so it decides only where the position leaves doubt."""
         weighted = probabilities * np.exp(VOICE_WEIGHT * (voice_scores - 0.5))
         self.scores += self._rate * (weighted / (weighted + 1 - probabilities) - self.scores)
-        self.identified = (self.scores > SURE) | self.identified & (silent_s < KEEPS_FOR_S)
+        self._sure_for_s -= self._step_s
+        self._sure_for_s[self.scores > np.where(self.identified, STILL_SURE, SURE)] = SURE_FOR_S
+        self.identified = self._sure_for_s > 0
 
     def pass_floor(self, zones: list[list[int]], silent_s: list[float]) -> None:
         """Whoever began a turn keeps it through an interruption, unless it clearly is not they who speak."""

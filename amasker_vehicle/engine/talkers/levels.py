@@ -11,6 +11,7 @@ import numpy as np
 
 from ...hearing import propagation
 from ...hearing.bands import BANDS, smearing
+from ...hearing.cover import a_weighted
 from ...hearing.postures import mouth_cells
 from ...hearing.sii import IMPORTANCE
 from ...jit import bind, kernel, scratch
@@ -19,9 +20,11 @@ from ..state import State
 from .position import Positions
 
 MEMORY_S, PLACE_MEMORY_S = 0.7, 0.2
-CLEAR_OF_OTHERS = 3.0
+CLEAR_OF_OTHERS, OUTLIER = 10.0, 10.0
 OWN_WEIGHT, LISTENER_WEIGHT = 0.2, 2.5  # of a seat's microphones
-LARGEST_CORRECTION = 20.0
+ECHO_SHARE = 0.25  # the canceller errs towards too much, and too little speech is the unsafe side
+UNHEARD_RATIO = 1.3  # a talker is rarely better placed for their own microphones than the model has them
+LARGEST_CORRECTION, LARGEST_RIPPLE = 12.0, 4.0
 PRIOR_STEPS = 2.0  # of a voice as loud as the noise, which a guess is worth
 DIFFUSE_SCORE, CLEAR_SCORE = 0.15, 0.3  # of a position
 CORRECTION_STEPS = 3
@@ -109,43 +112,59 @@ def _learn(
     paths: Paths, positions: Positions, heard: np.ndarray, echo: np.ndarray, voices: np.ndarray,
     rest: np.ndarray, noise: np.ndarray, deaf: np.ndarray, talker: int,
 ) -> None:  # fmt: skip
-    """From a step of its speech, in the bands where it stood clear of other sounds."""
     _follow_place(paths, positions, talker)
-    others, doubts = scratch((BANDS,), np.float64), scratch((BANDS,), np.float64)
+    rows = scratch((5, BANDS), np.float64)
+    voice, floor, others, clarity, stray = rows[0], rows[1], rows[2], rows[3], rows[4]
     for microphone, seat in enumerate(paths.seat_of):
-        seen, expected = paths.sums[0, talker, microphone], paths.sums[1, talker, microphone]
         others.fill(0)
         for other in range(len(voices)):
             for band in range(BANDS if paths.apart[talker, other] else 0):
                 gain = paths.modelled[other, microphone, band] * paths.ratios[other, microphone, band]
                 others[band] += voices[other, band] * gain
-        guess, total, weights = np.exp(paths.by_place[talker, microphone]), 0.0, 0.0
         for band in range(BANDS):
-            # The canceller errs towards too much, and too little speech is the unsafe side.
-            floor = noise[microphone, band] + 0.5 * echo[microphone, band]
-            disturbance = max(rest[seat, band] - 2 * floor, 0.0)
-            voice, rivals = (
-                voices[talker, band] * paths.modelled[talker, microphone, band],
-                others[band] + disturbance,
+            voice[band] = voices[talker, band] * paths.modelled[talker, microphone, band]
+            floor[band] = noise[microphone, band] + ECHO_SHARE * echo[microphone, band]
+            likely = voice[band] * paths.ratios[talker, microphone, band]
+            # Other voices and sounds are known only roughly, so they count for more than the floor does.
+            unexplained = max(rest[seat, band] - likely, heard[microphone, band] - OUTLIER * likely)
+            stray[band] = max(unexplained - 3 * floor[band] - others[band], 0.0)
+            rivals = others[band] + stray[band]
+            clarity[band] = (
+                likely / (likely + floor[band] + CLEAR_OF_OTHERS * rivals) * (not deaf[microphone])
             )
-            # Trust a moment as far as the voice should stand over this microphone's floor.
-            weight = (
-                voice / (voice + floor) * (guess * voice > CLEAR_OF_OTHERS * rivals) * (not deaf[microphone])
-            )
-            seen[band] = (
-                paths.decays[0] * seen[band] + weight * (heard[microphone, band] - floor - rivals) + 1e-30
-            )
-            expected[band] = paths.decays[0] * expected[band] + weight * voice + 1e-30
-            doubts[band] = PRIOR_STEPS * floor
-            trust = expected[band] / (expected[band] + 5 * doubts[band])
-            total += trust * np.log(_bounded(seen[band] / expected[band]) / guess)
-            weights += trust
-        guess *= np.exp(total / (weights + 1))  # the bands that are clear speak for the others
-        for band in range(BANDS):
-            ratio = (seen[band] + guess * doubts[band]) / (expected[band] + doubts[band])
-            paths.ratios[talker, microphone, band] = _bounded(ratio)
+        if a_weighted(stray) > a_weighted(voice) * np.exp(paths.by_place[talker, microphone]):
+            clarity.fill(0)  # the other bands of that sound may pass for the voice
+        _add_step(paths, talker, microphone, heard[microphone], rows)
+        _find_ratios(paths, talker, microphone, floor)
 
 
 @kernel
-def _bounded(ratio: float) -> float:
-    return min(max(ratio, 1 / LARGEST_CORRECTION), LARGEST_CORRECTION)
+def _add_step(paths: Paths, talker: int, microphone: int, heard: np.ndarray, rows: np.ndarray) -> None:
+    """A band is weighed by its neighbours too. Its own chance peaks would bias the ratio low."""
+    seen, expected = paths.sums[0, talker, microphone], paths.sums[1, talker, microphone]
+    voice, floor, others, clarity = rows[0], rows[1], rows[2], rows[3]
+    for band in range(BANDS):
+        around = clarity[max(band - 1, 0)] * clarity[min(band + 1, BANDS - 1)]
+        weight = np.sqrt(around) * min(4 * clarity[band], 1.0)
+        seen[band] = (
+            paths.decays[0] * seen[band] + weight * (heard[band] - floor[band] - others[band]) + 1e-30
+        )
+        expected[band] = paths.decays[0] * expected[band] + weight * voice[band] + 1e-30
+
+
+@kernel
+def _find_ratios(paths: Paths, talker: int, microphone: int, floor: np.ndarray) -> None:
+    """The bands that are clear speak for the others, and the mouth's position for all."""
+    seen, expected = paths.sums[0, talker, microphone], paths.sums[1, talker, microphone]
+    total, weights = UNHEARD_RATIO * np.exp(paths.by_place[talker, microphone]), 1.0
+    for band in range(BANDS):
+        scale = 1 / (expected[band] + 2 * PRIOR_STEPS * floor[band])
+        total += scale * seen[band]
+        weights += scale * expected[band]
+    overall = min(max(total / weights, 1 / LARGEST_CORRECTION), LARGEST_CORRECTION)
+    for band in range(BANDS):
+        doubt = PRIOR_STEPS * floor[band]
+        ratio = (seen[band] + overall * doubt) / (expected[band] + doubt)
+        paths.ratios[talker, microphone, band] = min(
+            max(ratio, overall / LARGEST_RIPPLE), overall * LARGEST_RIPPLE
+        )

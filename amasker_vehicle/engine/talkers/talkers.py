@@ -116,7 +116,7 @@ class Talkers(Stage):
         out.overlapping = self._apart_s < OVERLAP_HOLD_S
         for talker in talking:
             self._paths.learn(talker)
-        self._floor.fuse(self._state.separation.voice_scores, out.probability, self._silent_s)
+        self._floor.fuse(self._state.separation.voice_scores, out.probability)
         self._floor.pass_floor(self._zones, self._silent_s.tolist())
         self._find_shouts()
         has_floor = self._floor.holds_floor | (self._silent_s < TURN_END_S)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...hearing.bands import BANDS
-from ...jit import kernel
+from ...jit import kernel, scratch
 
 SPEECH = 0.6  # the probability that anybody speaks, from which it counts
 MIGHT_BE_THEIRS = (
@@ -16,7 +16,7 @@ HANGOVER_S = 0.15  # the network itself bridges shorter gaps
 # A bump can pass for a word's start. So a blip that breaks a long silence is taken back if nothing follows.
 BLIP_S, LONG_SILENCE_S = 0.08, 1.5
 # Under a sound that is far louder, a small error of its share would be a large one of the voice.
-DROWNED, OVER_USUAL, USUAL_S = 0.7, 2.5, 3.0
+DROWNED, OVER_USUAL, USUAL_S = 0.7, 3.0, 1.5
 OWN, REST = 1, 1 + BANDS  # columns of the network's output, after the probability
 
 
@@ -61,13 +61,15 @@ def _silence_s(fires: bool, silent_s: float, hop_s: float, onset_s: np.ndarray) 
 @kernel
 def measure(vad: Vad, heard: np.ndarray, speaking: np.ndarray, voices: np.ndarray, rest: np.ndarray) -> None:
     """Of what each seat hears: its voice, supposing that it does speak, and what is nobody's speech."""
-    for seat in range(len(speaking)):
-        estimate = vad.estimates[seat]
-        scale = speaking[seat] / max(estimate[0], 0.5)
+    loudest_rest = scratch((BANDS,), np.float64)
+    for seat, estimate in enumerate(vad.estimates):
         for band in range(BANDS):
-            voice = min(scale * estimate[OWN + band], 1.0) * heard[seat, band]
-            if estimate[OWN + band] < DROWNED * estimate[REST + band]:
-                voice = min(voice, OVER_USUAL * vad.usual[seat, band])
-            vad.usual[seat, band] += speaking[seat] * vad.hop_s / USUAL_S * (voice - vad.usual[seat, band])
-            voices[seat, band] = voice
             rest[seat, band] = estimate[REST + band] * heard[seat, band]
+            loudest_rest[band] = max(loudest_rest[band], rest[seat, band])
+    for seat, estimate in enumerate(vad.estimates):
+        scale, rate = speaking[seat] / max(estimate[0], 0.5), speaking[seat] * vad.hop_s / USUAL_S
+        for band in range(BANDS):
+            voice, usual = min(scale * estimate[OWN + band], 1.0) * heard[seat, band], vad.usual[seat, band]
+            if voice < DROWNED * loudest_rest[band]:
+                voice = min(voice, OVER_USUAL * usual)
+            voices[seat, band], vad.usual[seat, band] = voice, usual + rate * (voice - usual)

@@ -17,9 +17,9 @@ from .examples import Example
 from .network import TalkerNetwork
 
 SEATS_IN_A_BATCH, HOPS_IN_A_STEP = 96, 100
-LEARNING_RATE = 0.006
-FALSE_SPEECH_COST = 1.5
-ONSET_COST, ONSET_HOPS, SILENCE_HOPS = 5.0, 8, 20  # a first word is often the secret
+LEARNING_RATE = 0.004
+FALSE_SPEECH_COST, LOUD_SOUND_COST = 1.5, 5.0
+ONSET_COST, ONSET_HOPS, SILENCE_HOPS = 3.0, 8, 20  # a first word is often the secret
 SPEECH_WEIGHT, OWN_WEIGHT, REST_WEIGHT = 1.0, 2.0, 0.7
 REPORT_S = 30.0
 
@@ -31,7 +31,9 @@ def loss_of(logits: Tensor, speaking: Tensor, shares: Tensor, weights: Tensor) -
         pad(label.flatten(1).T[:, None], (ONSET_HOPS + SILENCE_HOPS - 1, 0), "replicate"), SILENCE_HOPS, 1
     )
     onset = label * (1 - lately[:, 0, : len(label)].T.view_as(label))
-    cost = labelled * (label + (ONSET_COST - 1) * onset + FALSE_SPEECH_COST * (1 - label))
+    # A loud sound that is not speech is rare, and the worst to mistake.
+    loud = (weights * shares[..., BANDS:]).mean(-1).clamp(1, LOUD_SOUND_COST)
+    cost = labelled * (label + (ONSET_COST - 1) * onset + FALSE_SPEECH_COST * loud * (1 - label))
     return torch.stack(
         [
             SPEECH_WEIGHT * cross_entropy(logits[..., 0], label, cost),
