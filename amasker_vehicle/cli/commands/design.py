@@ -55,8 +55,9 @@ def design_layout(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(figures, indent=2))
     else:
-        print(
-            f"{summarise_design(figures)}\n\nWrote {args.out}. Try other voices and postures before you buy:"
+        next_step = (
+            "Try other voices and postures before you buy" if found.met else "A setting may still help"
         )
-        print(f"  amasker-vehicle simulate {shlex.quote(str(args.out))} --seeds 3")
+        print(f"{summarise_design(figures)}\n\nWrote {args.out}. {next_step}:")
+        print(f"  amasker-vehicle simulate {shlex.quote(str(args.out))}{' --seeds 3' * found.met}")
     return 0 if found.met else 1
