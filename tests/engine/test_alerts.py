@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.evidence import Evidence
 from amasker_vehicle.engine.monitor.warnings.features import STRIDE
 from amasker_vehicle.simulation.speech import find_voices, read_speech
 from tools.scenes.warning_cabin import (
@@ -14,6 +15,7 @@ from tools.scenes.warning_cabin import (
     listen,
     under_a_raised_voice,
 )
+from tools.scenes.warning_everyday import EVERYDAY
 from tools.scenes.warning_sounds import LOOKALIKES, WARNINGS
 
 RATE = 16_000
@@ -106,23 +108,24 @@ def test_a_horn_is_reported_while_it_lasts_and_then_let_go():
     assert answers_between(answers, 2.175, 5) == {"horn"}
 
 
-def test_a_faint_likeness_to_another_warning_does_not_prolong_a_pause(monkeypatch):
-    scores = iter([[-9, -9, -9]] * 20 + [[9, -9, -9]] * 5 + [[-9, -1, -9]] * 100)
-    detector = AlertDetector(RATE, STRIDE, 1)
-    monkeypatch.setattr(detector._network, "run", lambda: np.copyto(detector._scores, next(scores)))
-    answers = [detector.process(np.zeros((1, STRIDE), np.float32)) for _ in range(125)]
-    assert answers[25] == "siren" and answers[-1] is None
+def test_a_faint_likeness_to_another_warning_does_not_prolong_a_pause():
+    answers = list(map(Evidence(STRIDE / RATE).add, [[9, -9, -9]] * 5 + [[-9, -1, -9]] * 100))
+    assert answers[5] == "siren" and answers[-1] is None
 
 
 @pytest.mark.parametrize(
     ("horn_scores", "least_s", "most_s"), [([0.2, 1.3], 0.15, 0.3), ([3.0] * 7, 1.1, 1.3)]
 )
-def test_a_syllable_that_passes_for_a_horn_pauses_only_briefly(monkeypatch, horn_scores, least_s, most_s):
-    scores = iter([-9, score, -9] for score in [-9] * 20 + horn_scores + [-9] * 60)
-    detector = AlertDetector(RATE, STRIDE, 1)
-    monkeypatch.setattr(detector._network, "run", lambda: np.copyto(detector._scores, next(scores)))
-    answers = [detector.process(np.zeros((1, STRIDE), np.float32)) for _ in range(80)]
+def test_a_syllable_that_passes_for_a_horn_pauses_only_briefly(horn_scores, least_s, most_s):
+    evidence = Evidence(STRIDE / RATE)
+    answers = [evidence.add([-9, score, -9]) for score in horn_scores + [-9] * 60]
     assert least_s < answers.count("horn") * STRIDE / RATE < most_s
+
+
+def test_everyday_sounds_seldom_raise_an_alarm():
+    scene, speech = Scene("pi", 2, 50), np.resize(talk(RATE, 0), 10 * RATE)
+    alarms = {name: len(alarm_times_s(life(scene, speech), RATE)) for name, life in EVERYDAY.items()}
+    assert sum(alarms.values()) <= 1, alarms
 
 
 def test_the_gaps_between_beeps_are_bridged():

@@ -1,14 +1,15 @@
 """Measures the warning detector in the simulated cabin: what it catches, its false alarms and its cost.
 
-    python -m tools.benchmarks.warning_detector --sounds FOLDER --speech FOLDER
+    python -m tools.benchmarks.warning_detector --sounds FOLDER --speech FOLDER --everyday FOLDER
 
 Files in the sounds folder with siren, horn or beep in their names must be caught. The others must not.
+The everyday folder has one folder for each kind of sound. Those named rain and ticking come from no seat.
 """
 
 import itertools
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +21,23 @@ from amasker_vehicle.simulation.speech import CLIPS, SUFFIXES
 from tools.command_line import argument_parser
 from tools.scenes.warning_cabin import (
     BLOCK,
+    LEAD_S,
     Scene,
-    alarm_times_s,
+    among_moving_talkers,
     blocks_of,
     in_private_talk,
+    pauses_s,
     under_a_raised_voice,
 )
-from tools.scenes.warning_sounds import HORN_S, LOOKALIKES, SIREN_S, WARNINGS, Maker
+from tools.scenes.warning_everyday import EVERYDAY, Life, from_a_seat, from_all_round, recorded
+from tools.scenes.warning_sounds import HORN_S, SIREN_S, WARNINGS, Maker
 
 SPEEDS_KPH = (0, 50, 120)
 LAYOUTS = ("sedan", "pi", "seven-seater", "doors")
 DEADLINES_S = {"siren": SIREN_S, "horn": HORN_S, "beep": SIREN_S}
+RIDE_S = 30
 
+Talk = Callable[[Scene, int], np.ndarray]  # so many samples of it
 Trial = Callable[[Scene, np.ndarray, list[Maker]], list[float]]
 
 
@@ -39,6 +45,7 @@ def recordings(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
 
 
+@cache
 def read(path: Path, rate_hz: int) -> np.ndarray:
     sound, file_rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
     return soxr.resample(sound.mean(1), file_rate_hz, rate_hz)
@@ -46,6 +53,10 @@ def read(path: Path, rate_hz: int) -> np.ndarray:
 
 def played_once(sound: np.ndarray) -> Maker:
     return lambda rng, t: np.pad(sound, (0, len(t)))[: len(t)]
+
+
+def excerpt(sound: np.ndarray) -> Maker:
+    return lambda rng, t: np.resize(np.roll(sound, rng.integers(len(sound))), len(t))
 
 
 def reseed(scenes: Iterable[Scene]) -> None:
@@ -74,43 +85,36 @@ def report_warnings(
         print(f"| {name} |", " | ".join(row), "|", flush=True)
 
 
-def report_speech(
-    scenes: list[Scene], speech: list[Path], heard: Callable[[Scene, np.ndarray], np.ndarray]
-) -> None:
-    """Ten recordings make a ride, and the rides take turns at the cabins and speeds."""
+def report_horn_holds(scenes: list[Scene], talk: Talk, trials: int) -> None:
+    """Horns as loud as the road are the faintest that must be heard, and get the shortest holds."""
     reseed(scenes)
-    alarms = minutes = 0.0
-    rides = [speech[first : first + 10] for first in range(0, len(speech), 10)]
-    for scene, paths in zip(itertools.cycle(scenes), rides):
-        talk = np.concatenate([read(path, scene.rate_hz) for path in paths])
-        sound = heard(scene, talk)
-        alarms += len(alarm_times_s(sound, scene.rate_hz))
-        minutes += sound.shape[1] / scene.rate_hz / 60
-    print(f"{heard.__name__}: {alarms:.0f} false alarms in {minutes:.0f} min", flush=True)
+    print("| horn | heard | let go while it sounds | held afterwards, s: least, median |")
+    for name, (_, maker) in WARNINGS.items():
+        after_s = []
+        for scene in itertools.islice(itertools.cycle(scenes), len(scenes) * trials // 4 * ("horn" in name)):
+            horn = maker(scene.rng, np.arange(2 * scene.rate_hz) / scene.rate_hz)
+            end_s, sound = (
+                LEAD_S + horn.nonzero()[0][-1] / scene.rate_hz,
+                np.pad(horn, (LEAD_S * scene.rate_hz, scene.rate_hz)),
+            )
+            heard = scene.conversation(talk(scene, len(sound))) + scene.outside(sound, scene.road_dba)
+            ends_s = [end for start, end in pauses_s(heard, scene.rate_hz) if LEAD_S < start < end_s + 0.1]
+            after_s += [end - end_s for end in ends_s[:1]]
+        if after_s:
+            early, held_s = np.sum(np.less(after_s, 0)), np.percentile(after_s, [0, 50]).round(2)
+            print(f"| {name} | {len(after_s)} | {early} | {held_s[0]}, {held_s[1]} |", flush=True)
 
 
-def report_others(scenes: dict[int, list[Scene]], others: list[Path]) -> None:
-    print(f"False alarms at {', '.join(map(str, scenes))} km/h")
-    reseed(itertools.chain(*scenes.values()))
-    for path, place in itertools.product(others, ("from a seat", "from all round")):
-        counts = []
-        for scene, *_ in scenes.values():
-            sound = np.pad(read(path, scene.rate_hz), (2 * scene.rate_hz, 0))
-            heard = scene.passenger(sound) if place == "from a seat" else scene.outside(sound, 65)
-            counts.append(len(alarm_times_s(heard + scene.road(len(sound)), scene.rate_hz)))
-        print(f"{path.stem} {place}: {counts}", flush=True)
-    for name, maker in LOOKALIKES.items():
-        reseed(itertools.chain(*scenes.values()))
-        alarms = Counter[int]()
-        for speed, group in scenes.items():
-            for scene in group:
-                sound = np.pad(
-                    maker(scene.rng, np.arange(15 * scene.rate_hz) / scene.rate_hz), (scene.rate_hz, 0)
-                )
-                alarms[speed] += len(
-                    alarm_times_s(scene.passenger(sound) + scene.road(len(sound)), scene.rate_hz)
-                )
-        print(f"synthetic {name}, a minute each: {list(alarms.values())}", flush=True)
+def report_false_alarms(lives: dict[str, tuple[list[Scene], Life, int]], talk: Talk) -> None:
+    """Each life has its minutes, in rides that take turns at its cabins and speeds."""
+    print("| no warning | minutes | false alarms | their pauses, s |")
+    for name, (scenes, life, minutes) in lives.items():
+        reseed(scenes)
+        lengths_s = []
+        for scene in itertools.islice(itertools.cycle(scenes), 60 * minutes // RIDE_S):
+            sound = life(scene, talk(scene, RIDE_S * scene.rate_hz))
+            lengths_s += np.diff(pauses_s(sound, scene.rate_hz)).ravel().round(1).tolist()
+        print(f"| {name} | {minutes} | {len(lengths_s)} | {sorted(lengths_s)} |", flush=True)
 
 
 def report_cost(scene: Scene, talk: np.ndarray) -> None:
@@ -133,11 +137,14 @@ def main() -> None:
     parser.add_argument("--sounds", type=Path, help="recorded warnings, and music and other sounds")
     parser.add_argument("--speech", type=Path, default=CLIPS)
     parser.add_argument("--trials", type=int, default=16, help="for each warning at each speed")
+    parser.add_argument("--everyday", type=Path, help="recordings of babies, dogs and the like")
+    parser.add_argument("--minutes", type=int, default=6, help="of each sound that is no warning")
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--rate", type=int, choices=(16_000, 14_700), default=16_000)
     args = parser.parse_args()
     speech, sounds = recordings(args.speech), recordings(args.sounds) if args.sounds else []
-    if not speech or (args.sounds and not sounds):
+    kinds = recordings(args.everyday) if args.everyday else []
+    if not speech or (args.sounds and not sounds) or (args.everyday and not kinds):
         parser.error(f"each folder must hold recordings that end in {', '.join(SUFFIXES)}")
 
     warnings = dict(WARNINGS)
@@ -155,12 +162,33 @@ def main() -> None:
         f"{speed} km/h": (group, in_private_talk) for speed, group in scenes.items()
     }
     columns["parked, raised voice"] = scenes[0], under_a_raised_voice
-    report_warnings(columns, warnings, speech, args.trials)
+    columns["parked, moving talkers"] = scenes[0], among_moving_talkers
     in_turn = [scene for speeds in zip(*scenes.values(), strict=True) for scene in speeds]
-    report_speech(scenes[0], speech[::2], Scene.moving_talkers)
-    report_speech(in_turn, speech[::2], Scene.conversation)
-    report_speech(scenes[0], speech[1::2], Scene.raised_voice)
-    report_others(scenes, [path for path in sounds if path.stem not in warnings])
+
+    def talk(scene: Scene, samples: int) -> np.ndarray:
+        clips = [read(speech[index], args.rate) for index in scene.rng.integers(len(speech), size=8)]
+        return np.resize(np.concatenate(clips), samples)
+
+    def two_at_once(scene: Scene, first: np.ndarray) -> np.ndarray:
+        return scene.moving_talkers(np.r_[first, talk(scene, len(first))])
+
+    everyday = dict(EVERYDAY)
+    for kind, paths in itertools.groupby(kinds, lambda path: path.parent.name):
+        everyday[f"recorded {kind}"] = recorded(kind, [read(path, args.rate) for path in paths])
+    lives = {
+        "moving talkers": (scenes[0], two_at_once, 6 * args.minutes),
+        "masked conversation": (in_turn, Scene.conversation, 2 * args.minutes),
+        "raised voices": (scenes[0], Scene.raised_voice, 2 * args.minutes),
+        **{name: (in_turn, life, args.minutes) for name, life in everyday.items()},
+    }
+    for path, place in itertools.product(sounds, (from_a_seat, from_all_round)):
+        if path.stem not in warnings:
+            life = partial(place, excerpt(read(path, args.rate)))
+            lives[f"{path.stem} {place.__name__}"] = in_turn, life, -(-args.minutes // 4)
+    if args.trials:
+        report_warnings(columns, warnings, speech, args.trials)
+        report_horn_holds(in_turn, talk, args.trials)
+    report_false_alarms(lives, talk)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.road import RoadNoise
+from amasker_vehicle.simulation.weather import Weather
 
 from .paths import SWAY_S, swaying_pose, through, through_moving
 from .warning_sounds import Maker, smooth
@@ -26,7 +27,8 @@ class Scene:
 
     def __init__(self, layout: str, seed: int, speed_kph: float, rate_hz: int = 16_000) -> None:
         self.rate_hz, self.seed, self.rng = rate_hz, seed, np.random.default_rng(seed)
-        self._cabin = Cabin(load_layout(layout), seed)
+        self._cabin, self._speed_kph = Cabin(load_layout(layout), seed), speed_kph
+        self.seats = self._cabin.layout.seat_names
         self._road = RoadNoise(self._cabin, speed_kph, seed, rate_hz).take(20 * rate_hz).microphones
         self.road_dba = float(dba(self._road, rate_hz).mean())
         self._echo_paths = self._cabin.loudspeaker_paths(rate_hz).microphones
@@ -42,12 +44,24 @@ class Scene:
             :, (self.rng.integers(self._road.shape[1]) + np.arange(samples)) % self._road.shape[1]
         ]
 
-    def passenger(self, voice: np.ndarray, level_dba: float = 65.0, seat: int | None = None) -> np.ndarray:
+    def weather(self, weather: Weather, samples: int) -> np.ndarray:
+        road = RoadNoise(self._cabin, self._speed_kph, int(self.rng.integers(2**31)), self.rate_hz)
+        road.weather = weather
+        return road.take(samples).microphones
+
+    def _near(self, heard: np.ndarray, level_dba: float) -> np.ndarray:
         """At that level at the nearest microphone."""
-        names = self._cabin.layout.seat_names
-        name = names[self.rng.integers(len(names)) if seat is None else seat]
-        heard = through(voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones)
         return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
+
+    def phone(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
+        x, y, z = self.rng.choice(self._cabin.heads_m)
+        paths = self._cabin.paths_from((x + 0.3, y, z - 0.25), self.rate_hz).microphones
+        return self._near(through(sound, paths), level_dba)
+
+    def passenger(self, voice: np.ndarray, level_dba: float = 65.0, seat: int | None = None) -> np.ndarray:
+        name = self.seats[self.rng.integers(len(self.seats)) if seat is None else seat]
+        heard = through(voice, self._cabin.mouth_paths(name, Pose.random(self.rng), self.rate_hz).microphones)
+        return self._near(heard, level_dba)
 
     def swaying(self, voice: np.ndarray, level_dba: float, seat: str) -> np.ndarray:
         """From a mouth that circles and turns all the time."""
@@ -56,8 +70,7 @@ class Scene:
             paths = [self._cabin.mouth_paths(seat, pose, self.rate_hz).microphones for pose in poses]
             self._sways[seat] = np.array(paths)
         circles = self.rng.random() + np.arange(len(voice)) / (SWAY_S * self.rate_hz)
-        heard = through_moving(voice, self._sways[seat], SWAY_POSES * circles)
-        return at_level(heard, level_dba, dba(heard[:, : 30 * self.rate_hz], self.rate_hz).max())
+        return self._near(through_moving(voice, self._sways[seat], SWAY_POSES * circles), level_dba)
 
     def outside(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
         """Through every side window. The level is the microphones' mean, while the sound is on."""
@@ -93,7 +106,7 @@ class Scene:
 
     def moving_talkers(self, speech: np.ndarray) -> np.ndarray:
         """Two at once, each with half of the speech. Whitening can remove neither of them."""
-        voices, names = speech[: len(speech) // 2 * 2].reshape(2, -1), self._cabin.layout.seat_names
+        voices, names = speech[: len(speech) // 2 * 2].reshape(2, -1), self.seats
         first, last = (
             self.swaying(voice, self.rng.uniform(62, 72), seat)
             for voice, seat in zip(voices, (names[0], names[-1]), strict=True)
@@ -116,9 +129,14 @@ def listen(heard: np.ndarray, rate_hz: int) -> list[str | None]:
     return list(map(AlertDetector(rate_hz, BLOCK, len(heard)).process, blocks_of(heard)))
 
 
+def pauses_s(heard: np.ndarray, rate_hz: int) -> np.ndarray:
+    """(pause, start and end)."""
+    changes = np.diff([0, *map(bool, listen(heard, rate_hz)), 0])
+    return (np.flatnonzero(changes).reshape(-1, 2) + 1) * BLOCK / rate_hz
+
+
 def alarm_times_s(heard: np.ndarray, rate_hz: int) -> np.ndarray:
-    raised = np.diff([0] + [answer is not None for answer in listen(heard, rate_hz)]) > 0
-    return (np.flatnonzero(raised) + 1) * BLOCK / rate_hz
+    return pauses_s(heard, rate_hz)[:, 0]
 
 
 def delays_s(scene: Scene, background: np.ndarray, warnings: list[Maker], level_dba: float) -> list[float]:
@@ -146,6 +164,12 @@ def in_private_talk(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> li
 def under_a_raised_voice(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
     """The delays of warnings that are 12 to 25 dB under somebody who has long been talking."""
     return delays_s(scene, scene.raised_voice(np.resize(talk, 3 * LEAD_S * scene.rate_hz)), warnings, 65)
+
+
+def among_moving_talkers(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are about as loud as each of two talkers."""
+    background = scene.moving_talkers(np.resize(talk, 2 * (LEAD_S + WARNING_S) * scene.rate_hz))
+    return delays_s(scene, background, warnings, 65)
 
 
 def _mean_db(levels_db: np.ndarray) -> float:

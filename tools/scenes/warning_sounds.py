@@ -123,3 +123,27 @@ LOOKALIKES: dict[str, Maker] = {
     "whistled tunes": lambda rng, t: _whistle(rng, t, 0.45, 0.03),
     "whistled glides": lambda rng, t: _whistle(rng, t, 0.9, 0.4),
 }
+
+
+def _chip_tone(hz: np.ndarray, t: np.ndarray, square: bool) -> np.ndarray:
+    return _harmonics(hz, t, lambda n: (n % 2) / n ** (1 if square else 2)) * np.minimum(t[::-1] / 0.02, 1)
+
+
+def phone_game(rng: Random, t: np.ndarray) -> np.ndarray:
+    """Coins, jumps, shots and fanfares about once a second, in half of the games over a looped tune."""
+    rate_hz, square, key_hz = round(1 / t[1]), bool(rng.random() < 0.7), rng.uniform(440, 1000)
+    short, long = t[: rate_hz // 5], t[: rate_hz // 2]
+    pitches_hz = (
+        key_hz * np.where(short < 0.07, 1.5, 2),
+        key_hz * 2 ** (6 * short - 0.7),
+        key_hz * 2 ** (1.5 - 10 * short),
+        key_hz * np.array([1, 1.25, 1.5, 2, 2])[(10 * long).astype(int)],
+    )
+    effects, sound = [_chip_tone(hz, t[: len(hz)], square) for hz in pitches_hz], np.zeros(len(t))
+    if rng.random() < 0.5:
+        semitones = rng.choice([-5, -1, 0, 2, 4, 7, 9], 16)[(t / rng.uniform(0.12, 0.22)).astype(int) % 16]
+        sound += 0.4 * _chip_tone(key_hz * 2 ** (semitones / 12), t, square)
+    for start in rng.integers(len(t) - len(long), size=round(t[-1])):
+        effect = effects[rng.choice(4, p=(0.4, 0.3, 0.2, 0.1))]
+        sound[start : start + len(effect)] += effect
+    return sound

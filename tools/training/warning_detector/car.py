@@ -31,7 +31,7 @@ def at_dba(heard: np.ndarray, level_dba: float) -> np.ndarray:
 def _ring_of_poses(rng: Random) -> list[Pose]:
     """A head that turns, leans and nods, and comes back to where it began."""
     angles = 2 * np.pi * (np.arange(RING_POSES)[:, None] / RING_POSES + rng.random(4))
-    swings = np.sin(angles) * rng.uniform(0.3, 1, 4) * (60, 0.08, 0.12, 0.03)
+    swings = np.sin(angles) * rng.uniform(0.3, 1, 4) * (75, 0.15, 0.14, 0.05)
     return [
         Pose(turn_deg, (0.05 + ahead_m, left_m, up_m - 0.02)) for turn_deg, ahead_m, left_m, up_m in swings
     ]
@@ -53,6 +53,8 @@ class Car:
         self.windows = paths_from(heads_m + outward + rng.uniform(-0.3, 0.6, (len(heads_m), 1)) * (1, 0, 0))
         low_m = heads_m[rng.integers(len(heads_m), size=4)] - (0, 0, 0.3)
         self.fittings = paths_from(low_m + rng.uniform((-0.4, -0.3, -0.4), (0.9, 0.3, 0.1), (4, 3)))
+        laps_m = heads_m[rng.integers(len(heads_m), size=3)]
+        self.phones = paths_from(laps_m + rng.uniform((0.15, -0.12, -0.35), (0.4, 0.12, -0.05), (3, 3)))
         self.noise = RoadNoise(cabin, rng.uniform(0, 130), cabin.seed).take(SAMPLES).microphones[chosen]
         self.rings = np.array(  # (seat, pose, microphone, tap)
             [

@@ -1,7 +1,7 @@
 """The loss and the training loop."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from .rides import DUE, MISNAMED, QUIET, SOUNDING, Ride
 from .tones import Random
 
 STREAMS, STRETCH_HOPS = 12, 128
+MOST_ODDS = 8.0  # of drawing a ride that is all false alarms, over one with none
 WINDOWS_HOPS = (30, 5, 30)  # a warning of each kind is heard in time if any of these hops says so
 FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = (
     0.6,
@@ -23,16 +24,19 @@ FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = (
 )  # for one hop, against a warning that is missed
 
 
-def _stretches(rng: Random, rides: list[Ride]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _stretches(
+    rng: Random, rides: list[Ride], odds: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
     """Ride after ride, each moved by a few bins so that no line is learned by its place."""
     start = STRETCH_HOPS * int(rng.integers(HOPS // STRETCH_HOPS))
     while True:
-        features, labels = rides[rng.integers(len(rides))]
+        number = rng.choice(len(rides), p=odds / odds.sum())
+        features, labels = rides[number]
         features = np.roll(features, rng.integers(-3, 4), 1)
         for first in range(start, HOPS, STRETCH_HOPS):
             hops = np.arange(first - sum(LAGS_HOPS), first + STRETCH_HOPS)
             counted = np.arange(first, first + STRETCH_HOPS)[:, None] >= SETTLING_STRIDES
-            yield features[hops.clip(0)], np.where(counted, labels[first : first + STRETCH_HOPS], 255)
+            yield features[hops.clip(0)], np.where(counted, labels[first : first + STRETCH_HOPS], 255), number
         start = 0
 
 
@@ -53,8 +57,13 @@ def loss_of(
     return ((missed * weights).sum() + false.sum()) / len(scores)
 
 
-def fit(network: Network, rides: list[Ride], steps: int, rng: Random, pace: float = 1.0) -> None:
-    """A `pace` under 1 scales the learning rates, for a network that is already trained."""
+def fit(
+    network: Network, rides: list[Ride], steps: int, rng: Random, pace: float, save: Callable[[], None]
+) -> None:
+    """A `pace` under 1 scales the learning rates, for a network that is already trained.
+
+    Most rides soon teach nothing, so one that comes near to a false alarm is drawn more often.
+    """
     matrices: list = [*network.filters, network.memory.weight_ih_l0, network.memory.weight_hh_l0]
     others = [weights for weights in network.parameters() if not any(weights is m for m in matrices)]
     optimisers = [
@@ -67,13 +76,14 @@ def fit(network: Network, rides: list[Ride], steps: int, rng: Random, pace: floa
         )
         for each in optimisers
     ]
-    streams = [_stretches(rng, rides) for _ in range(STREAMS)]
+    odds = np.full(len(rides), 2.0)
+    streams = [_stretches(rng, rides, odds) for _ in range(STREAMS)]
     state, earlier, losses = None, torch.zeros(STREAMS, STRETCH_HOPS, len(WINDOWS_HOPS)), []
     for step in range(steps):
-        features, labels = (
+        features, labels, numbers = (
             torch.from_numpy(np.array(part)) for part in zip(*map(next, streams), strict=True)
         )
-        scores, state = network(features.permute(0, 3, 1, 2).bfloat16().div_(255), state)
+        scores, state = network(features.permute(0, 3, 1, 2).float().div_(255), state)
         softness = max(20 * (1 - 10 * step / steps), 1) if pace == 1 else 1
         loss = loss_of(scores, earlier, labels, softness)
         network.zero_grad()
@@ -85,8 +95,11 @@ def fit(network: Network, rides: list[Ride], steps: int, rng: Random, pace: floa
         # The state runs on from one ride into the next, so the network learns to listen for hours.
         kept = torch.from_numpy(rng.random((1, STREAMS, 1)) > 0.03)
         state, earlier = tuple(part.detach() * kept for part in state), scores.detach()
+        nearest = (earlier.sigmoid() * (labels == QUIET)).amax((1, 2)).numpy()
+        odds[numbers] += 0.25 * (1 + MOST_ODDS * nearest - odds[numbers])
         losses.append(loss.item())
-        if (step + 1) % 250 == 0:
+        if (step + 1) % 250 == 0 or step + 1 == steps:
+            save()
             print(
                 f"step {step + 1}: loss {np.mean(losses[-250:]):.3f}, {time.process_time():.0f} s", flush=True
             )

@@ -1,13 +1,15 @@
 """Four convolutions across frequency, each of which also sees one earlier hop, and then an LSTM."""
 
 import itertools
+from pathlib import Path
 
+import onnx
 import torch
 from torch import nn
 from torch.nn import functional
 
 from amasker_vehicle.engine.monitor.warnings.analysis import BINS, FEATURES
-from amasker_vehicle.engine.monitor.warnings.detector import HOLD_S
+from amasker_vehicle.engine.monitor.warnings.evidence import HOLD_S
 from tools.training.export import to_onnx
 
 WIDTHS = (FEATURES, 16, 32, 32, 32)
@@ -38,14 +40,13 @@ class Network(nn.Module):
             weights = weights / torch.tensor(_SPREADS).view(-1, 1, 1)
             bias = bias - (weights * torch.tensor(_CENTRES).view(-1, 1, 1)).sum((1, 2, 3))
         found = functional.conv2d(seen, weights, bias, stride=(1, 2), dilation=(lag_hops, 1))
-        return functional.relu(found + self.places.to(found.dtype) if index == 2 else found, inplace=True)
+        return functional.relu(found + self.places if index == 2 else found, inplace=True)
 
     def forward(self, features: torch.Tensor, state: tuple) -> tuple[torch.Tensor, tuple]:
         """The first sum(LAGS_HOPS) hops get no scores."""
-        with torch.autocast("cpu", torch.bfloat16):
-            for index, lag_hops in enumerate(LAGS_HOPS):
-                features = self.layer(index, features, lag_hops)
-        found = features.permute(0, 2, 3, 1).float()
+        for index, lag_hops in enumerate(LAGS_HOPS):
+            features = self.layer(index, features, lag_hops)
+        found = features.permute(0, 2, 3, 1)
         remembered, state = self.memory(torch.cat([found.max(2).values, found.mean(2)], 2), state)
         return 4 * self.scores(remembered), state
 
@@ -68,6 +69,33 @@ class OneHop(nn.Module):
         pooled = torch.cat([found.amax(3), found.mean(3)], 1).view(1, 1, -1)
         _, (hidden, cell) = self.network.memory(pooled, (hidden, cell))
         return 4 * self.network.scores(hidden), hidden, cell, *kept
+
+
+def read_network(path: Path) -> Network:
+    """From a file that `streaming_onnx` made. The exporter drops most names, so the operators tell them."""
+    graph, network = onnx.load(path).graph, Network()
+    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+
+    def used_by(operator: str) -> list[torch.Tensor]:
+        names = (name for node in graph.node if node.op_type == operator for name in node.input)
+        return [stored[name] for name in names if name in stored and not name.startswith("network.")]
+
+    state = {
+        name.removeprefix("network."): each for name, each in stored.items() if name.startswith("network.")
+    }
+    state |= zip(["places"], used_by("Add"), strict=False)  # unless it kept its name
+    filters = used_by("Conv")
+    filters[0] = filters[0] * torch.tensor(_SPREADS).view(-1, 1, 1)
+    state |= {f"filters.{index}": each.flatten(1) for index, each in enumerate(filters)}
+    state |= {"scores.weight": used_by("MatMul")[0].T}
+    inputs, recurrent, biases = (each[0] for each in used_by("LSTM"))
+    parts = zip(
+        ("weight_ih", "weight_hh", "bias_ih", "bias_hh"), (inputs, recurrent, *biases.chunk(2)), strict=True
+    )
+    for name, gates in parts:  # ONNX has the output gate second, and PyTorch last
+        state[f"memory.{name}_l0"] = gates.unflatten(0, (4, UNITS))[[0, 2, 3, 1]].flatten(0, 1)
+    network.load_state_dict(state)
+    return network
 
 
 def streaming_onnx(network: Network) -> bytes:

@@ -1,5 +1,7 @@
 """What the passengers say, sing and whistle, and what the canceller leaves of their masker."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy.signal
 import soxr
@@ -7,9 +9,15 @@ import soxr
 from tools.scenes.paths import through, through_moving
 from tools.scenes.warning_sounds import smooth
 
-from . import lookalikes
+from . import lookalikes, outbursts
 from .car import RING_POSES, SAMPLES, SECONDS, Car, at_dba, coloured
 from .tones import RATE_HZ, Random, colour, log_uniform, mix_in, unit, wander
+
+
+class Recordings(NamedTuple):
+    speakers: list[np.ndarray]
+    outbursts: list[np.ndarray]  # that come from a seat
+    noises: list[np.ndarray]  # that do not
 
 
 def _speech(rng: Random, speakers: list[np.ndarray], samples: int) -> np.ndarray:
@@ -20,22 +28,25 @@ def _speech(rng: Random, speakers: list[np.ndarray], samples: int) -> np.ndarray
     return soxr.resample(piece.astype(np.float32), pace * RATE_HZ, RATE_HZ, "LQ")[:samples]
 
 
-def long_turns(rng: Random, car: Car, speakers: list[np.ndarray], level_dba: float) -> np.ndarray:
+def _voice(rng: Random, recordings: Recordings, seconds: float, speech_share: float) -> np.ndarray:
+    if rng.random() < speech_share:
+        return _speech(rng, recordings.speakers, round(seconds * RATE_HZ))
+    if recordings.outbursts and rng.random() < 0.25:
+        return outbursts.recorded(rng, recordings.outbursts, seconds)
+    makers = lookalikes.singing, lookalikes.whistling, outbursts.calls
+    return makers[rng.choice(3, p=(0.22, 0.45, 0.33))](rng, seconds)
+
+
+def long_turns(rng: Random, car: Car, recordings: Recordings, level_dba: float) -> np.ndarray:
     """One to three turns, which may overlap."""
     heard, dry = np.zeros_like(car.noise), np.zeros(SAMPLES, np.float32)
     turns = rng.choice([1, 1, 2, 3])
     for turn in range(turns):
         start_s = max(SECONDS * turn / turns + rng.uniform(-3, 2), 0)
         seconds = min(SECONDS / turns + rng.uniform(0, 3), SECONDS - start_s)
-        if (kind := rng.random()) < 0.6:
-            voice = _speech(rng, speakers, round(seconds * RATE_HZ))
-        else:
-            voice = lookalikes.singing(rng, seconds) if kind < 0.81 else lookalikes.whistling(rng, seconds)
-        paths = (
-            car.not_a_mouth(rng)
-            if kind < 0.81 and rng.random() < (0.15 if kind < 0.6 else 0.05)
-            else car.mouth(rng)
-        )
+        speech = rng.random() < 0.62
+        voice = _voice(rng, recordings, seconds, speech)
+        paths = car.not_a_mouth(rng) if speech and rng.random() < 0.12 else car.mouth(rng)
         mix_in(
             heard, at_dba(coloured(rng, voice, paths), level_dba - rng.uniform(0, 5) * (turn > 0)), start_s
         )
@@ -43,13 +54,13 @@ def long_turns(rng: Random, car: Car, speakers: list[np.ndarray], level_dba: flo
     return heard + _masker_echo(rng, car, dry, level_dba) if rng.random() < 0.65 else heard
 
 
-def lively_talk(rng: Random, car: Car, speakers: list[np.ndarray], level_dba: float) -> np.ndarray:
+def lively_talk(rng: Random, car: Car, recordings: Recordings, level_dba: float) -> np.ndarray:
     """Turns from new seats and from moving heads, often at once, so that whitening cannot remove them."""
     heard, dry = np.zeros_like(car.noise), np.zeros(SAMPLES, np.float32)
-    longest_s, moving = rng.choice([5, 14]), rng.choice([0.3, 1, 1])
-    for start_s in rng.uniform(-2, SECONDS - 2, rng.integers(3, 8)).clip(0):
+    longest_s, moving, speech_share = rng.choice([5, 14]), rng.choice([0.3, 1, 1]), rng.choice([0.3, 0.6, 1])
+    for start_s in rng.uniform(-2, SECONDS - 2, rng.integers(2, 7)).clip(0):
         seconds = min(longest_s * rng.uniform(0.25, 1), SECONDS - start_s)
-        voice = _speech(rng, speakers, round(seconds * RATE_HZ))
+        voice = _voice(rng, recordings, seconds, speech_share)
         if rng.random() < moving:
             circles = np.linspace(0, seconds * rng.uniform(-0.5, 0.5), len(voice))
             circles += rng.random() + rng.uniform(0, 0.15) * wander(rng, len(voice), 1.5)

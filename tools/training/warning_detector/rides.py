@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import scipy.signal
 
-from amasker_vehicle.engine.monitor.warnings.detector import HOLD_S
+from amasker_vehicle.engine.monitor.warnings.evidence import HOLD_S
 from amasker_vehicle.engine.monitor.warnings.features import SIZE, STRIDE, Features
 from tools.scenes.warning_sounds import HORN_S, SIREN_S
 
-from . import lookalikes, warning_sounds
+from . import lookalikes, outbursts, warning_sounds
 from .car import HOPS, SAMPLES, SECONDS, Car, at_dba, coloured
 from .music import music
-from .people import lively_talk, long_turns
+from .people import Recordings, lively_talk, long_turns
 from .tones import RATE_HZ, Random, colour, log_uniform, mix_in, wander
 
-LIVELY_SHARE = 0.35  # of the rides
+LIVELY_SHARE, GAME_SHARE = 0.4, 0.16  # of the rides
 # For each hop and kind: no warning, it does not matter, this one's deadline, after that, and another kind.
 QUIET, EITHER, DUE, SOUNDING, MISNAMED = range(5)
 DEADLINES_S = {"siren": SIREN_S, "horn": HORN_S, "beeps": SIREN_S}
@@ -62,11 +62,11 @@ def _add_warnings(rng: Random, car: Car, heard: np.ndarray, road_dba: float, lea
     return labels
 
 
-def ride(rng: Random, car: Car, speakers: list[np.ndarray]) -> Ride:
+def ride(rng: Random, car: Car, recordings: Recordings) -> Ride:
     lively = rng.random() < LIVELY_SHARE
     road_dba = rng.uniform(36, 45) if rng.random() < (0.7 if lively else 0.5) else rng.uniform(45, 74)
     heard, least_dba = _road(rng, car, road_dba), 0.0
-    has_music = not lively and rng.random() < 0.3
+    has_music, has_game = not lively and rng.random() < 0.25, rng.random() < GAME_SHARE
     if has_music:
         start_s, music_dba = (
             max(rng.uniform(-4, 6), 0),
@@ -83,17 +83,27 @@ def ride(rng: Random, car: Car, speakers: list[np.ndarray]) -> Ride:
             )
         mix_in(heard, at_dba(played, music_dba), start_s)
         least_dba = music_dba + 2
-    if lively or rng.random() < (0.35 if has_music else 0.93):
+    if has_game:
+        game_dba = max(road_dba + rng.uniform(-8, 5), rng.uniform(42, 72))
+        heard += at_dba(coloured(rng, outbursts.game(rng, SECONDS), rng.choice(car.phones)), game_dba)
+        least_dba = max(least_dba, game_dba - 5)
+    if lively or rng.random() < (0.35 if has_music or has_game else 0.93):
         voice_dba = rng.uniform(56, 68) if rng.random() < 0.75 else rng.uniform(68, 88)
-        heard += (lively_talk if lively else long_turns)(rng, car, speakers, voice_dba)
+        heard += (lively_talk if lively else long_turns)(rng, car, recordings, voice_dba)
         least_dba = max(least_dba, voice_dba - (25 if len(heard) > 2 and not lively else 12))
     if rng.random() < 0.25:
         paths = car.mouth(rng) if rng.random() < 0.4 else car.not_a_mouth(rng)
-        heard += at_dba(
-            coloured(rng, lookalikes.clatter(rng, SECONDS), paths), road_dba + rng.uniform(-5, 25)
-        )
+        if recordings.noises and rng.random() < 0.4:
+            noise, noise_dba = (
+                outbursts.recorded(rng, recordings.noises, SECONDS),
+                road_dba + rng.uniform(-8, 12),
+            )
+            least_dba = max(least_dba, noise_dba)
+        else:
+            noise, noise_dba = lookalikes.clatter(rng, SECONDS), road_dba + rng.uniform(-5, 25)
+        heard += at_dba(coloured(rng, noise, paths), noise_dba)
     labels = np.full((HOPS, len(HOLD_S)), QUIET, np.uint8)
-    if rng.random() < (0.35 if has_music or lively else 0.75):
+    if rng.random() < (0.4 if has_music or has_game or lively else 0.85):
         labels = _add_warnings(rng, car, heard, road_dba, least_dba)
 
     heard = heard[rng.permutation(len(heard))[: rng.choice([1, 2, 3, 4], p=(0.02, 0.05, 0.05, 0.88))]]
