@@ -6,6 +6,8 @@ from ..hearing import propagation
 from ..layout.model import Layout
 from .frames import FRAME
 
+WIDEST_PAIR_M = 0.2
+
 
 class Geometry:
     def __init__(self, layout: Layout, rate_hz: float) -> None:
@@ -20,8 +22,10 @@ class Geometry:
         nearest_first = np.lexsort((self.distances_m, ~own))
         # A seat's speech is estimated as its nearest own microphone hears it.
         self.references = nearest_first[:, 0].copy()
-        # Its next one, or the same again where it has no other.
-        self.partners = nearest_first[np.arange(self.seats), (own.sum(1) > 1).astype(int)]
+        # Its next one. A console's two are a pair whichever seats they are given to. Else the same again.
+        seconds = nearest_first[:, min(1, self.microphones - 1)]
+        paired = (own.sum(1) > 1) | (self.spacings_m[self.references, seconds] < WIDEST_PAIR_M)
+        self.partners = np.where(paired, seconds, self.references)
 
         # (seat, microphone, bin): the direct sound from each mouth, with a norm of 1.
         direct = np.exp(-1j * self.distances_m[..., None] * self.radians_per_m) / self.distances_m[..., None]

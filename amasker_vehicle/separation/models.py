@@ -20,6 +20,7 @@ Session: TypeAlias = onnxruntime.InferenceSession
 class Models(NamedTuple):
     separator: Session
     voiceprint: Session
+    post_filter: Session
 
 
 class Stream:
@@ -32,7 +33,8 @@ class Stream:
         ports, batch = session.get_inputs(), len(inputs[0])
         shapes = [(batch, *port.shape[1:]) for port in ports[len(inputs) :]]
         memories = [[np.zeros(shape, np.float32) for shape in shapes] for _ in range(2)]
-        self._session, self._arrays = session, (inputs, output, memories)  # a binding keeps none alive
+        self._session, self._arrays = session, (inputs, output)  # a binding keeps none alive
+        self.memories = memories  # what the last step read, and what it wrote
         self._bindings = [session.io_binding(), session.io_binding()]  # each feeds the other
         for binding, read, written in zip(self._bindings, memories, memories[::-1], strict=True):
             for port, array in zip(ports, [*inputs, *read], strict=True):
@@ -46,13 +48,14 @@ class Stream:
 
     def run(self) -> None:
         self._bindings.reverse()
+        self.memories.reverse()
         self._session.run_with_iobinding(self._bindings[0])
 
 
 def load_models(folder: Path | None = None) -> Models:
     """The shipped models, or those that training wrote to a folder."""
     folder = folder or resource("models")
-    return Models(load_model(folder / "separator.onnx"), load_model(folder / "voiceprint.onnx"))
+    return Models(*(load_model(folder / f"{name}.onnx") for name in Models._fields))
 
 
 def checksum_path(model: Path) -> Path:

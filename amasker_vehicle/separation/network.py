@@ -18,7 +18,7 @@ class NetworkMasks:
         self.inputs = np.zeros_like(self.features.ratios)
         self._voiceprints = np.zeros((geometry.seats, VOICEPRINT_SIZE), np.float32)
         self._shares = np.zeros((geometry.seats, BANDS, 4), np.float32)
-        self._network = Stream(session, [self.inputs, self._voiceprints], self._shares)
+        self.network = Stream(session, [self.inputs, self._voiceprints], self._shares)
         self._frames = 0
 
     def estimate(self, spectrum: np.ndarray, outsiders: np.ndarray, voiceprints: np.ndarray) -> Estimate:
@@ -26,7 +26,7 @@ class NetworkMasks:
         extract(features, spectrum, outsiders)
         as_input(features.ratios, self.inputs)
         self._voiceprints[:] = voiceprints
-        self._network.run()
+        self.network.run()
         estimate = Estimate(
             np.empty(shape, np.float32),
             np.empty(shape, np.float32),

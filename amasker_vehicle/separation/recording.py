@@ -17,7 +17,7 @@ from ..layout.model import Layout
 from ..sound_files import SoundReader
 from .separator import Separator
 from .survey import Survey
-from .whole_frames import DELAY_SAMPLES, WholeFrames
+from .whole_frames import separated
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def separate_recording(layout: Layout, path: Path, folder: Path) -> list[Path]:
     survey = _survey(layout, recording, columns)
     used = _microphones_to_use(layout, survey.dead)
     layout = layout.model_copy(update={"microphones": tuple(layout.microphones[index] for index in used)})
-    separator = WholeFrames(Separator(layout, RATE_HZ), len(used))
+    separator = Separator(layout, RATE_HZ)
     outputs = [folder / f"{name}.wav" for name in layout.seat_names]
     _prepare(folder, outputs, path)
     for warning in survey.warnings():
@@ -99,17 +99,14 @@ def _prepare(folder: Path, outputs: list[Path], recording: Path) -> None:
 
 
 def _speech(
-    separator: WholeFrames, blocks: Iterable[np.ndarray], rate_hz: int, microphones: int
+    separator: Separator, blocks: Iterable[np.ndarray], rate_hz: int, microphones: int
 ) -> Iterator[np.ndarray]:
     """(frame, seat) blocks from (frame, microphone) ones, which run a little past their end."""
-    down, up = soxr.ResampleStream(rate_hz, RATE_HZ, microphones), None
-    delay = DELAY_SAMPLES
+    down = soxr.ResampleStream(rate_hz, RATE_HZ, microphones)
+    up = soxr.ResampleStream(RATE_HZ, rate_hz, len(separator.references))
     flush = np.zeros((rate_hz // 2, microphones), np.float32)
-    for block in chain(blocks, [flush]):
-        speech = separator.process(down.resample_chunk(block).T).T
-        speech, delay = speech[delay:].copy(), max(delay - len(speech), 0)
-        up = up or soxr.ResampleStream(RATE_HZ, rate_hz, speech.shape[1])
-        yield up.resample_chunk(speech)
+    for speech in separated(separator, (down.resample_chunk(block).T for block in chain(blocks, [flush]))):
+        yield up.resample_chunk(np.ascontiguousarray(speech.T))
 
 
 def _write(speech: Iterator[np.ndarray], paths: list[Path], rate_hz: int, frames: int) -> None:

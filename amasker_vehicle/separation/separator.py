@@ -30,10 +30,9 @@ class Separator:
     """
 
     def __init__(self, layout: Layout, rate_hz: float, *, models: Models | None = None) -> None:
-        geometry = Geometry(layout, rate_hz)
+        geometry, models = Geometry(layout, rate_hz), models or load_models()
         self._method: MaskMethod
         if layout.separation.method == "network":
-            models = models or load_models()
             self._method = NetworkMasks(geometry, models.separator)
             embedder = models.voiceprint if layout.separation.voiceprints else None
         else:
@@ -43,7 +42,8 @@ class Separator:
         self._history = Ring.of(geometry.microphones, spatial_filter.HISTORY)
         self._spectrum = np.zeros((geometry.microphones, BINS), np.complex64)
         self._take_spectrum = bind(spectra_of, self._history, FRAME, ANALYSIS, self._spectrum)
-        self.spatial, self.post = SpatialFilter(geometry, self._history), PostFilter(geometry.seats)
+        self.spatial = SpatialFilter(geometry, self._history)
+        self.post = PostFilter(geometry.seats, models.post_filter)
         self.voiceprints = Voiceprints(geometry.seats, embedder)
         self.frames = 0  # how many have been analysed: `estimate` is new when this has grown
         self.estimate: Estimate

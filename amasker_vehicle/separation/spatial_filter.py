@@ -22,11 +22,11 @@ from .frames import FRAME, HOP, SILENCE, SYNTHESIS
 from .geometry import Geometry
 
 TAPS = 128
-DELAY_SAMPLES = 8
+DELAY_SAMPLES = 12
 LONG_FRAME, LONG_HOP = 1024, 768  # long enough to hold the cabin's reflections
 HISTORY = LONG_FRAME + FRAME - HOP
 MEMORY_FRAMES = 48  # long frames, counted only while somebody speaks
-ENOUGH_SPEECH = 0.12  # the share of that memory which a seat must fill before its new filter is trusted
+ENOUGH_SPEECH = 0.24  # the share of that memory which a seat must fill before its new filter is trusted
 SETTLED = 0.35  # with this share filled, a filter changes slowly and is designed half as often
 LOADING = 1e-4
 

@@ -16,7 +16,10 @@ from .geometry import Geometry
 
 SPEECH_MEMORY_FRAMES = 60.0  # counted only while the source has the bin
 NOISE_MEMORY_FRAMES = 250.0
-LAYOUT_WORTH_FRAMES = 3.0
+LAYOUT_WORTH_FRAMES = (
+    1.0  # or a soft talker is slow to be learned, and a loud neighbour is given their speech
+)
+DIRECT_SHARE = 0.75
 LOADING = 1e-4
 POSITION_ERROR_RAD = 0.15  # of the direction from which a mouth's sound crosses two microphones
 RECENT_STEP = 0.15
@@ -50,7 +53,7 @@ def _expected_covariances(geometry: Geometry) -> np.ndarray:
     blur = np.exp(-0.5 * (POSITION_ERROR_RAD * geometry.spacings_m[..., None] * geometry.radians_per_m) ** 2)
     diffuse = (diffuse / geometry.microphones).astype(np.float32)
     direct = geometry.steering[:, :, None] * geometry.steering[:, None].conj() * blur.astype(np.float32)
-    return np.r_[0.5 * (direct + diffuse), diffuse]
+    return np.r_[DIRECT_SHARE * direct + (1 - DIRECT_SHARE) * diffuse, diffuse]
 
 
 @kernel

@@ -27,12 +27,15 @@ def voice(index, rate_hz=RATE):
 
 
 def talk(name, seat, who, start_s, end_s, seconds, turn_deg=0.0, rate_hz=RATE):
+    return spoken(cabin_of(name), seat, who, start_s, end_s, seconds, Pose(turn_deg), rate_hz)
+
+
+def spoken(cabin, seat, who, start_s, end_s, seconds, pose, rate_hz=RATE):
     """(microphone, sample) pascals of one turn."""
-    cabin = cabin_of(name)
     dry = np.zeros(round(seconds * rate_hz), np.float32)
     span = slice(round(start_s * rate_hz), round(end_s * rate_hz))
     dry[span] = np.resize(voice(who, rate_hz), span.stop - span.start)
-    paths = cabin.mouth_paths(cabin.layout.seat_names[seat], Pose(turn_deg), rate_hz).microphones
+    paths = cabin.mouth_paths(cabin.layout.seat_names[seat], pose, rate_hz).microphones
     return oaconvolve(dry[None], paths, axes=1)[:, : len(dry)].astype(np.float32)
 
 

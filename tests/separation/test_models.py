@@ -23,7 +23,9 @@ def flip_a_weight(path):
     path.write_bytes(content)
 
 
-@pytest.mark.parametrize("name", ["separator.onnx", "voiceprint.onnx", "separator.sha256"])
+@pytest.mark.parametrize(
+    "name", ["separator.onnx", "voiceprint.onnx", "post_filter.onnx", "separator.sha256"]
+)
 @pytest.mark.parametrize(
     "harm", [flip_a_weight, lambda path: path.write_bytes(b""), lambda path: path.unlink()]
 )

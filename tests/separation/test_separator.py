@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.errors import InputError
+from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.separation.frames import BAND_SUMS, HOP, all_spectra, bark_sums, powers
-from amasker_vehicle.separation.separator import DELAY_SAMPLES
+from amasker_vehicle.separation.separator import DELAY_SAMPLES, Separator
+from amasker_vehicle.separation.whole_frames import separated
+from amasker_vehicle.simulation.cabin import Cabin, Pose
+from amasker_vehicle.simulation.interior import Interior
 
-from .scenes import RATE, db, improvement_db, road, run, separator_for, talk
+from .scenes import RATE, cabin_of, db, improvement_db, road, run, separator_for, si_sdr_db, spoken, talk
 
 METHODS = ["network", "phase-error", "target-cancellation", "cardioids"]
 
@@ -74,6 +78,40 @@ def test_only_the_talker_is_given_speech(name, speed_kph):
     onset = np.argmax(truth > 0.1 * truth.mean())
     assert claimed[onset + 1, 2] > 0.25 * truth[onset + 1]
     assert db(claimed[40 : onset - 20].mean() / truth.mean()) < -25
+
+
+def separated_whole(layout, sound):
+    return np.hstack(list(separated(Separator(layout, RATE), [sound])))[:, : sound.shape[1]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nobody_is_erased_when_four_begin_together_and_two_share_a_console(seed):
+    places = [f"microphones.{index}.position=[1.72,{y},1.1]" for index, y in enumerate((0.05, -0.05))]
+    layout, rng = load_layout("pi", places), np.random.default_rng(seed)
+    cabin = Cabin(layout, seed, Interior(direct_db=-6))
+    speech = np.array([
+        spoken(cabin, seat, who, rng.uniform(0.2, 0.8), 3, 3, Pose.random(rng))
+        for seat, who in enumerate(np.resize(rng.permutation(3), 4))
+    ])  # fmt: skip
+    given = separated_whole(layout, speech.sum(0) + road("pi", 0, 3))
+    assert np.abs(db((given**2).sum(1) / (speech[range(4), range(4)] ** 2).sum(1))).max() < 4
+
+
+@pytest.mark.parametrize("name", ["sedan", "pi"])
+def test_a_talker_who_leans_25_cm_forward_stays_with_their_own_seat(name):
+    leaning = Pose(0, (0.25, 0, -0.05))
+    sound = spoken(cabin_of(name), 3, 1, 0.3, 2.5, 2.5, leaning) + road(name, 50, 2.5)
+    claimed = run(separator_for(name), sound, audio=False).claimed.sum(0)
+    assert db(claimed[3] / claimed[:3].max()) > 10
+
+
+def test_whole_frames_are_cleaner_than_the_relay_s_path_and_the_same_for_any_blocks():
+    front, _, mixture = two_rows("sedan", 4)
+    speech = separated_whole(load_layout("sedan"), mixture)
+    pieces = np.hstack(list(separated(separator_for("sedan"), np.split(mixture, [7, 7, 40_000], 1))))
+    assert pieces[:, : 4 * RATE] == pytest.approx(speech, abs=1e-6)
+    at_once = run(separator_for("sedan"), mixture).speech
+    assert si_sdr_db(speech[0], front[0]) > si_sdr_db(at_once[0], front[0]) + 2
 
 
 def test_a_turn_after_a_long_silence_starts_at_once():

@@ -9,9 +9,10 @@ from amasker_vehicle.hearing.levels import dba, pascals
 from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin
 from amasker_vehicle.simulation.everyday import SOUNDS, everyday_sound
+from amasker_vehicle.simulation.interior import Interior
 from amasker_vehicle.simulation.movement import MOVE_S, talking_pose
 from amasker_vehicle.simulation.pose import Pose
-from amasker_vehicle.simulation.random_cars import random_cabin
+from amasker_vehicle.simulation.random_cars import FIRST_SEED, random_cabin, random_layout
 from amasker_vehicle.simulation.road import RoadNoise
 from amasker_vehicle.simulation.weather import Weather
 
@@ -20,7 +21,7 @@ from .paths import through, through_moving
 
 SCENE_S = 12
 SAMPLES = SCENE_S * RATE_HZ
-_POSES_IN_A_MOVE = 6
+_POSES_IN_A_MOVE = 5
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,24 @@ def excerpt(sound: np.ndarray, samples: int, rng: np.random.Generator) -> np.nda
 
 
 def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.random.Generator) -> Scene:
-    cabin = random_cabin(rng, RATE_HZ)
+    crowded, calm = rng.random() < 0.15, rng.random() < 0.45
+    cabin = _console_cabin(rng) if crowded else random_cabin(rng, RATE_HZ)
     layout = cabin.layout
     speed_kph = 0.0 if rng.random() < 0.3 else rng.triangular(20, 50, 140)
     effort_dba = 58 + speed_kph / 20 + rng.uniform(-5, 5) + 15 * (rng.random() < 0.1)
     who = rng.choice(len(speakers), len(layout.seats), replace=False)
     speech = np.zeros((len(layout.seats), len(layout.microphones), SAMPLES), np.float32)
     dry = np.zeros(SAMPLES, np.float32)
-    for seat, turns in _turns(len(layout.seats), rng).items():
+    for seat, turns in _turns(len(layout.seats), crowded, rng).items():
         level_dba = effort_dba + rng.uniform(-5, 4)
-        poses = [talking_pose(layout, layout.seats[seat], rng) for _ in "ab"]
+        move = _move(cabin, seat, calm, rng)
         for turn in turns:
             words = excerpt(speakers[who[seat]], 4 * SAMPLES // 8, rng)
             words = at_level(words, level_dba + rng.uniform(-3, 3))[: turn.stop - turn.start]
             words *= signal.windows.tukey(len(words), 0.004)
             dry[turn] += words
-            poses.reverse()
-            sound = _spoken(words, cabin, layout.seat_names[seat], poses, rng)[:, : SAMPLES - turn.start]
+            move = move[::-1]
+            sound = _spoken(words, move, rng)[:, : SAMPLES - turn.start]
             speech[seat, :, turn.start : turn.start + sound.shape[1]] += sound
     rest = _road(cabin, speed_kph, rng) + _disturbances(cabin, dry, sounds, effort_dba, rng)
     gains = 10 ** (rng.normal(0, rng.uniform(0, 1.5), (len(rest), 1)) / 20).astype(np.float32)
@@ -66,33 +68,48 @@ def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.r
     )
 
 
+def _console_cabin(rng: np.random.Generator) -> Cabin:
+    """The hardest kind: two seats share their microphones, and little of the sound is direct."""
+    while len((layout := random_layout(rng, RATE_HZ)).microphones[0].seats) < 2:
+        pass
+    interior = Interior(reverberation=rng.uniform(0.9, 1.6), direct_db=rng.uniform(-10, 0))
+    return Cabin(layout, int(rng.integers(FIRST_SEED, 2**31)), interior)
+
+
 def _as_measured(layout: Layout, error_m: float, rng: np.random.Generator) -> Layout:
     """The layout as its installer wrote it, for people who do not sit where it says."""
     seats = [seat.model_copy(update={"head": tuple(rng.normal(seat.head, error_m))}) for seat in layout.seats]
     return layout.model_copy(update={"seats": tuple(seats)})
 
 
-def _spoken(
-    words: np.ndarray, cabin: Cabin, seat: str, poses: list[Pose], rng: np.random.Generator
-) -> np.ndarray:
-    """In the first pose. At times the talker moves to the second within the turn."""
-    first, second = poses
-    shares = np.linspace(0, 1, _POSES_IN_A_MOVE if rng.random() < 0.3 else 1)
-    paths = np.array([cabin.mouth_paths(seat, first.towards(second, share)).microphones for share in shares])
+def _move(cabin: Cabin, seat: int, calm: bool, rng: np.random.Generator) -> np.ndarray:
+    """(pose, microphone, tap) paths from one of a talker's poses to another, at times with those between."""
+    layout = cabin.layout
+    first, second = (
+        Pose.random(rng) if calm else talking_pose(layout, layout.seats[seat], rng) for _ in "ab"
+    )
+    shares = np.linspace(0, 1, _POSES_IN_A_MOVE if rng.random() < 0.3 else 2)
+    poses = [first.towards(second, share) for share in shares]
+    return np.array([cabin.mouth_paths(layout.seat_names[seat], pose).microphones for pose in poses])
+
+
+def _spoken(words: np.ndarray, paths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In the first pose. A talker who has poses between moves to the last within the turn."""
     dry = np.pad(words, (0, paths.shape[-1]))
-    if len(paths) == 1:
+    if len(paths) == 2:
         return through(dry, paths[0])
     moved = (np.arange(len(dry)) - rng.integers(len(words))) / (MOVE_S * RATE_HZ)
     return through_moving(dry, paths, (len(paths) - 1) * moved.clip(0, 1))
 
 
-def _turns(seats: int, rng: np.random.Generator) -> dict[int, list[slice]]:
+def _turns(seats: int, crowded: bool, rng: np.random.Generator) -> dict[int, list[slice]]:
     """One to four conversations at once. A seat that none of them draws stays silent."""
     turns: dict[int, list[slice]] = {}
-    conversations = min(rng.choice([1, 2, 3, 4], p=[0.36, 0.4, 0.06, 0.18]), seats)
+    conversations = min(4 if crowded else rng.choice([1, 2, 3, 4], p=[0.33, 0.47, 0.07, 0.13]), seats)
+    under_way = rng.random() < 0.25  # the separator may start in mid-talk
     for group in np.array_split(rng.permutation(seats), conversations):
         talkers = group[: rng.integers(1, len(group) + 1)]
-        now_s, count = rng.exponential(0.8) * (rng.random() < 0.8), 0
+        now_s, count = rng.exponential(0.8) * (not under_way), 0
         remarks = rng.random() < 0.15
         while now_s < SCENE_S - 0.5:
             end_s = min(now_s + rng.uniform(*((0.5, 1.2) if remarks else (1, 6))), SCENE_S)

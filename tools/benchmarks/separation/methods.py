@@ -10,11 +10,11 @@ from scipy import signal
 
 from amasker_vehicle.dsp.fir import Fir
 from amasker_vehicle.layout.separation import Separation
-from amasker_vehicle.separation import whole_frames
 from amasker_vehicle.separation.frames import HOP
 from amasker_vehicle.separation.geometry import Geometry
 from amasker_vehicle.separation.models import Models
 from amasker_vehicle.separation.separator import DELAY_SAMPLES, Separator
+from amasker_vehicle.separation.whole_frames import separated
 from tools.scenes.corpus import RATE_HZ
 from tools.scenes.mixtures import Scene
 
@@ -59,9 +59,7 @@ def staged(separator: Separator, sounds: np.ndarray) -> np.ndarray:
 
 def whole(separator: Separator, sounds: np.ndarray) -> np.ndarray:
     """Its beams cannot be given each row's sound alone, so those outputs are not numbers."""
-    late = whole_frames.DELAY_SAMPLES
-    padded = np.pad(sounds[0], ((0, 0), (0, late + HOP)))
-    speech = whole_frames.WholeFrames(separator, len(padded)).process(padded)[:, late:][:, : sounds.shape[2]]
+    speech = np.hstack(list(separated(separator, sounds[:1])))[:, : sounds.shape[2]]
     return np.array([speech, *np.full((len(sounds) - 1, *speech.shape), np.nan)])
 
 

@@ -1,23 +1,26 @@
-"""Trains the voiceprint model and then the separator, on one CPU core.
+"""Trains the voiceprint model, the separator and its post filter in turn, on one CPU core.
 
 Run the same command again to resume, or with more minutes to train further.
 """
 
 import argparse
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from amasker_vehicle.errors import InputError
-from amasker_vehicle.separation.models import open_session
+from amasker_vehicle.separation.models import Models, load_model, open_session
 from tools.command_line import argument_parser
 from tools.scenes.corpus import read_sound, read_speakers, sound_files
+from tools.scenes.mixtures import random_scene
 from tools.training.export import write_model
 
 from .fit import Teacher, train_separator
-from .network import streaming_onnx, write_reference
+from .network import DualDecoder, network_from, streaming_onnx, write_reference
+from .post_filter import Gains, rows_of, train_post_filter
 from .run import Length
 from .voiceprint import spoken_steps, train_voiceprint
 
@@ -36,9 +39,13 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("--out", type=Path, help="where the models go (default: the work folder)")
     parser.add_argument("--sounds", type=Path, help="a folder of music and other sounds that are not speech")
+    parser.add_argument(
+        "--start-from", type=Path, help="a folder of models: keep its voiceprint, and train its separator on"
+    )
     parser.add_argument("--voiceprint-minutes", type=minutes, default=5, help="default: 5")
     parser.add_argument("--separator-minutes", type=minutes, default=110, help="default: 110")
     parser.add_argument("--separator-steps", type=int, help="in place of its minutes, to compare two runs")
+    parser.add_argument("--post-filter-scenes", type=int, default=30, help="default: 30")
     parser.add_argument("--no-contrastive", action="store_true", help="leave that term out, to measure it")
     return parser.parse_args()
 
@@ -62,19 +69,33 @@ def main(args: argparse.Namespace) -> None:
     voices = [spoken_steps(speech) for speech in speakers]
 
     torch.manual_seed(0)
-    embedder = train_voiceprint(voices, args.work / "voiceprint.pt", Length(args.voiceprint_minutes))
+    if args.start_from:
+        for name in ("separator.onnx", "voiceprint.onnx"):
+            load_model(args.start_from / name)  # refuses what is damaged, or of another format
+        embedder = (args.start_from / "voiceprint.onnx").read_bytes()
+    else:
+        embedder = train_voiceprint(voices, args.work / "voiceprint.pt", Length(args.voiceprint_minutes))
     write_model(out / "voiceprint.onnx", embedder)
 
     torch.manual_seed(0)
     teacher = Teacher(speakers, voices, sounds, open_session(embedder))
-    network = train_separator(
+    network = network_from(args.start_from / "separator.onnx") if args.start_from else DualDecoder()
+    train_separator(
+        network,
         teacher,
         args.work / "separator.pt",
         Length(args.separator_minutes, args.separator_steps),
         not args.no_contrastive,
     )
-    write_model(out / "separator.onnx", streaming_onnx(network))
+    write_model(out / "separator.onnx", separator := streaming_onnx(network))
     write_reference(out / "separator-reference.npz", network)
+
+    torch.manual_seed(0)
+    gains, rng = Gains(), np.random.default_rng(0)
+    models = Models(*map(open_session, (separator, embedder, gains.onnx())))
+    rows = (rows_of(random_scene(speakers, sounds, rng), models, rng) for _ in range(args.post_filter_scenes))
+    train_post_filter(gains, rows, args.work / f"post_filter-{zlib.crc32(separator):08x}.pt")
+    write_model(out / "post_filter.onnx", gains.onnx())
 
 
 if __name__ == "__main__":

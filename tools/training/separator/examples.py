@@ -9,12 +9,14 @@ import numpy as np
 import torch
 
 from amasker_vehicle.dsp.fft import as_complex
-from amasker_vehicle.separation.frames import BAND_SUMS, SILENCE, all_spectra, powers
+from amasker_vehicle.separation.frames import BAND_SUMS, RUMBLE_BINS, SILENCE, all_spectra, powers
 from amasker_vehicle.separation.geometry import Geometry
 from amasker_vehicle.separation.models import Session
 from amasker_vehicle.separation.network import NetworkMasks
 from tools.scenes.corpus import RATE_HZ
 from tools.scenes.mixtures import Scene
+
+HEARD_SHARE, ERASED_SHARE = 0.1, 0.1  # a voice of its microphone's power, and the mask's claim of that voice
 
 
 class Example(NamedTuple):
@@ -23,6 +25,8 @@ class Example(NamedTuple):
     features: torch.Tensor  # frame, band, feature
     truth: torch.Tensor  # frame, the fields of Truth, band
     voiceprint: torch.Tensor
+    states: torch.Tensor  # frame: the LSTM's before it, from which a crop can start
+    missed: np.ndarray  # the frames in which the network erased this seat's speech
 
 
 class Truth(NamedTuple):
@@ -43,10 +47,12 @@ def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: 
     geometry = Geometry(scene.layout, RATE_HZ)
     outsiders = zones[:, None] != zones
     spectra, masks = all_spectra(scene.mixture), NetworkMasks(geometry, session)
-    features, beams = [], []
+    features, beams, states, claims = [], [], [], []
     for frame in range(spectra.shape[1]):
-        masks.estimate(spectra[:, frame].copy(), outsiders, voiceprints)
+        estimate = masks.estimate(spectra[:, frame].copy(), outsiders, voiceprints)
+        claims.append(estimate.speech_shares())
         features.append(masks.inputs.copy())
+        states.append(masks.network.memories[0][0].copy())
         beams.append(as_complex(masks.features.beams))
 
     examples = []
@@ -59,11 +65,15 @@ def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: 
         pairs = [(others, others), (s, s), (s, x), (s, z), (z, z), (z, x)]
         products = [((a * b.conj()).real @ BAND_SUMS / power).clip(-1e4, 1e4) for a, b in pairs]
         truth = np.stack([np.log(power / power.mean()), mask, *products], 1)
+        share = target[:, RUMBLE_BINS:].sum(1) / power[:, RUMBLE_BINS:].sum(1)
+        erased = (share > HEARD_SHARE) & (np.array(claims)[:, seat] < ERASED_SHARE * share)
         examples.append(
             Example(
                 torch.from_numpy(np.array([frame[seat] for frame in features])).bfloat16(),
                 torch.from_numpy(truth).half(),
                 torch.from_numpy(voiceprints[seat]),
+                torch.from_numpy(np.array([state[seat] for state in states])).half(),
+                np.flatnonzero(erased),
             )
         )
     return examples

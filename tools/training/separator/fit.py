@@ -13,13 +13,16 @@ from tools.scenes.mixtures import random_scene
 
 from .examples import Example, Truth, examples_of
 from .loss import Loss
-from .network import MEMORY, DualDecoder, streaming_onnx
+from .network import DualDecoder, streaming_onnx
 from .run import Length, Run, fast_arithmetic
 from .voiceprint import as_in_a_cabin
 
-BATCH, CROP_FRAMES = 24, 24
-POOL_SEATS = 400  # 2 GB
-SCENES_A_ROUND, STEPS_A_ROUND = 4, 240
+BATCH, CROP_FRAMES = 16, 16  # a larger batch leaves the cache, and costs more for each frame
+LEARNING_RATE = 1.2e-3
+POOL_SEATS = 600  # 2 GB
+SCENES_A_ROUND, STEPS_A_ROUND = 6, 400
+COLD_FRAMES, COLD_SHARE = 150, 0.15
+SILENT_KEPT = 0.35
 VOICEPRINT_STEPS = 300
 
 
@@ -52,34 +55,53 @@ class Teacher:
         return embed(self._embedder, as_in_a_cabin(clip[None], rng)[0])
 
 
-def batch_of(pool: Sequence[Example], rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor, Truth]:
-    chosen = [pool[index] for index in rng.integers(len(pool), size=BATCH)]
-    starts = rng.integers(len(chosen[0].features) - CROP_FRAMES, size=BATCH)
-    crops = [
-        (example, slice(start, start + CROP_FRAMES)) for example, start in zip(chosen, starts, strict=True)
+def batch_of(pool: Sequence[Example], rng: np.random.Generator) -> tuple[list[torch.Tensor], Truth]:
+    """The network's inputs for some crops, and their truth."""
+    crops = [_crop(pool, rng) for _ in range(BATCH - 1)] + [_missed_crop(pool, rng)]
+    inputs = [
+        torch.stack([example.features[crop] for example, crop in crops], 1).float(),
+        torch.stack([example.voiceprint for example, _ in crops]),
+        torch.stack([example.states[crop.start] for example, crop in crops]).float(),
     ]
-    features = torch.stack([example.features[crop] for example, crop in crops], 1)
     truth = torch.stack([example.truth[crop].transpose(0, 1) for example, crop in crops], 2)
-    return features, torch.stack([example.voiceprint for example in chosen]), Truth(*truth.float())
+    return inputs, Truth(*truth.float())
 
 
-def train_separator(teacher: Teacher, checkpoint: Path, length: Length, contrastive: bool) -> DualDecoder:
-    network, loss = DualDecoder(), Loss(contrastive)
-    run = Run(torch.nn.ModuleList([network, loss]), checkpoint, length)
+def _crop(pool: Sequence[Example], rng: np.random.Generator) -> tuple[Example, slice]:
+    """A cold start is the hardest part, and a silent seat teaches the least."""
+    while True:
+        example = pool[int(rng.integers(len(pool)))]
+        start = rng.integers(COLD_FRAMES if rng.random() < COLD_SHARE else len(example.truth) - CROP_FRAMES)
+        crop = slice(start, start + CROP_FRAMES)
+        if rng.random() < SILENT_KEPT or Truth(*example.truth[crop].unbind(1)).mask.any():
+            return example, crop
+
+
+def _missed_crop(pool: Sequence[Example], rng: np.random.Generator) -> tuple[Example, slice]:
+    """A talker who is erased is never learned by the tracker, and stays erased. Chance draws too few."""
+    counts = np.array([len(example.missed) for example in pool])
+    if not counts.any():
+        return _crop(pool, rng)
+    example = pool[rng.choice(len(pool), p=counts / counts.sum())]
+    start = np.clip(rng.choice(example.missed) - CROP_FRAMES // 2, 0, len(example.truth) - CROP_FRAMES)
+    return example, slice(start, start + CROP_FRAMES)
+
+
+def train_separator(
+    network: DualDecoder, teacher: Teacher, checkpoint: Path, length: Length, contrastive: bool
+) -> None:
+    loss = Loss(contrastive)
+    run = Run(torch.nn.ModuleList([network, loss]), checkpoint, length, LEARNING_RATE)
     rng = np.random.default_rng(run.steps)
     pool: deque[Example] = deque(maxlen=POOL_SEATS)
-    # Each crop starts in the state that another left, so the LSTM learns to run for ever.
-    state = torch.zeros(BATCH, 2 * MEMORY)
     for step in run:
         filling = len(pool) < POOL_SEATS // 3
-        if not pool or step % (STEPS_A_ROUND // 3 if filling else STEPS_A_ROUND) == 0:
+        if not pool or step % (STEPS_A_ROUND // 4 if filling else STEPS_A_ROUND) == 0:
             session = open_session(streaming_onnx(network))
             for _ in range(SCENES_A_ROUND):
                 pool.extend(teacher.examples(session, rng))
-        features, voiceprints, truth = batch_of(pool, rng)
+        inputs, truth = batch_of(pool, rng)
         with fast_arithmetic():
-            logits, target, interference, state = network(features.float(), voiceprints, state)
+            logits, target, interference, _ = network(*inputs)
         total, terms = loss(logits, target, interference, truth)
         run.learn(total, **terms)
-        state = state.detach() * torch.from_numpy(rng.random((BATCH, 1)) > 0.05)
-    return network

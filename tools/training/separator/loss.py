@@ -14,6 +14,7 @@ from .examples import Truth
 from .network import LATENT
 
 ENOUGH = 3e-3  # an error this far under the mixture earns nothing more, which also bounds silent seats
+WHITENING = 0.4  # between the plain signal-to-noise ratio, which the lowest bands rule, and one for each band
 CONTRAST_EVERY = 11  # shares no factor with the batch size, so it visits every seat
 TEMPERATURE = 0.2
 
@@ -32,8 +33,7 @@ class Loss(nn.Module):
         by_output = logits.permute(2, 0, 1).contiguous().float().view(4, *truth.mask.shape)
         on_x, on_z, share = by_output[1:].sigmoid()
         power = truth.log_power.exp()
-        # Between the plain signal-to-noise ratio, which the lowest bands rule, and one for each band.
-        weights = power * power.mean(0) ** -0.4
+        weights = power * power.mean(0) ** -WHITENING
         error = (
             truth.ss
             + on_x * (on_x - 2 * truth.sx)

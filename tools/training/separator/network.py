@@ -7,6 +7,7 @@ also takes the voiceprint, gives them the context: who is talking, and at what p
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 
@@ -98,6 +99,21 @@ def streaming_onnx(network: DualDecoder) -> bytes:
         "state": torch.zeros(4, 2 * MEMORY),
     }
     return to_onnx(Step(network), inputs, ["shares", "next_state"], axis=0)
+
+
+def network_from(model: Path) -> DualDecoder:
+    """The inverse of `streaming_onnx`, to go on from weights whose checkpoint is not at hand."""
+    stored = {
+        tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in onnx.load(model).graph.initializer
+    }
+    unnamed = {tuple(stored[name].shape): stored.pop(name) for name in list(stored) if "::" in name}
+    stored["encode.weight"], stored["band_bias"] = unnamed[FEATURES, LOCAL].T, unnamed[BANDS, LOCAL]
+    stored["lstm.weight_ih_l0"], stored["lstm.weight_hh_l0"] = stored.pop("gates.weight").split(MEMORY, 1)
+    stored["lstm.bias_ih_l0"] = stored["lstm.bias_hh_l0"] = stored.pop("gates.bias") / 2
+    network = DualDecoder()
+    network.load_state_dict(stored)
+    return network
 
 
 def write_reference(path: Path, network: DualDecoder) -> None:

@@ -13,8 +13,7 @@ from amasker_vehicle.files import write_atomically
 
 CHECKPOINT_EVERY_S = 30
 WARM_UP_STEPS = 100
-LEARNING_RATE = 3e-3
-DECAY_SHARE = 0.5
+DECAY_SHARE = 0.8
 
 
 class Length(NamedTuple):
@@ -23,8 +22,10 @@ class Length(NamedTuple):
 
 
 class Run:
-    def __init__(self, model: torch.nn.Module, checkpoint: Path, length: Length) -> None:
-        self.steps = 0
+    def __init__(
+        self, model: torch.nn.Module, checkpoint: Path, length: Length, learning_rate: float
+    ) -> None:
+        self.steps, self._learning_rate = 0, learning_rate
         self._model, self._checkpoint, self._length = model, checkpoint, length
         self._optimiser = torch.optim.AdamW(
             model.parameters(), betas=(0.9, 0.98), weight_decay=0.02, fused=True
@@ -60,7 +61,7 @@ class Run:
         self.steps += 1
         pace = min(self.steps / WARM_UP_STEPS, (1 - self._done) / DECAY_SHARE, 1)
         for group in self._optimiser.param_groups:
-            group["lr"] = LEARNING_RATE * pace
+            group["lr"] = self._learning_rate * pace
         self._optimiser.zero_grad()
         loss.backward()
         if torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0).isfinite():

@@ -17,6 +17,7 @@ from .run import Length, Run, fast_arithmetic
 
 BATCH, WIDTH = 64, 128
 CLIP_STEPS = (32, 64, 96)
+LEARNING_RATE = 3e-3
 MARGIN, SCALE = 0.15, 20.0
 
 
@@ -63,7 +64,7 @@ def as_in_a_cabin(clips: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def train_voiceprint(voices: list[np.ndarray], checkpoint: Path, length: Length) -> bytes:
     embedder, speakers = Embedder(), nn.Linear(VOICEPRINT_SIZE, len(voices), bias=False)
-    run = Run(nn.ModuleList([embedder, speakers]), checkpoint, length)
+    run = Run(nn.ModuleList([embedder, speakers]), checkpoint, length, LEARNING_RATE)
     for step in run:
         rng = np.random.default_rng(step)
         who, steps = rng.integers(len(voices), size=BATCH), rng.choice(CLIP_STEPS)
