@@ -116,7 +116,6 @@ class Aec:
 @dataclass(slots=True)
 class Separation:
     speech_pa: np.ndarray = _array("seat sample", F32)  # at the seat's microphone
-    recent_speech_pa: Ring = _ring("seat", "step")
     speech_blocks: int = 0  # for which speech has been made without a break
     shares: np.ndarray = _array("seat band", F32)  # of what the seat's microphone hears; 0 at rest
     voice_scores: np.ndarray = _array("seat", fill=0.5)
@@ -237,6 +236,7 @@ class RelayPlan:
     equalisers: np.ndarray = _array("seat seat equaliser_tap", F32)  # listener, talker; with the gates
     beamformer: np.ndarray = _array("loudspeaker seat beamformer_tap", F32)
     most_pa2: np.ndarray = _array("seat", fill=1)  # of a listener's signal, for their cap
+    most_lifts: np.ndarray = _array("seat", fill=1)  # by talker: the power that the compressor may add
     routes: np.ndarray = _array("seat seat", bool)  # talker, listener: would be relayed if they spoke
     open: np.ndarray = _array("seat", bool)  # by talker
     needed: bool = False  # somebody who has spoken lately would be relayed
@@ -289,6 +289,8 @@ class Noise:
 class Relay:
     feeds: np.ndarray = _array("loudspeaker sample", F32)
     listening: np.ndarray = _array("ear", bool)
+    recent_voices_pa: Ring = _ring("seat", "step")  # the separated speech, as compressed
+    mean_lifts: np.ndarray = _array("seat", fill=1)  # of power, by the compressor
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from amasker_vehicle.engine.cabin_model import CabinModel
 from amasker_vehicle.engine.engine import Engine, Shed
 from amasker_vehicle.engine.plan import beamformer
 from amasker_vehicle.engine.plan.relay.howl import HowlGuard
+from amasker_vehicle.engine.render.compressor import Compressor, compress
 from amasker_vehicle.engine.render.relay import hold_down
 from amasker_vehicle.engine.talkers.floor import Floor
 from amasker_vehicle.engine.timing import Timing
@@ -75,6 +76,25 @@ def test_the_volume_sets_the_level(layout, intercom):
     assert -11 < heard.masker_dba("rear_right", turn) - intercom.masker_dba("rear_right", turn) < -5
 
 
+def test_turned_up_it_is_heard_even_where_none_was_needed(layout):
+    controls = switched(layout, ["passenger"], together(layout), relay_db=4.0)
+    heard = talk(car(), turns(["driver"], 1), controls)
+    assert "passenger" in heard.status("driver", 3).relayed_to
+    assert not after_the_start(heard)[:, channels_of(layout, *REAR)].any()
+    assert heard.masker_dba("passenger", (2, 3.5)) > 50
+
+
+def test_turned_up_past_a_bound_the_status_names_that_bound(layout, intercom):
+    controls = switched(layout, REAR, together(layout), relay_db=6.0)
+    heard = talk(car(), intercom.turns[:1], controls, **HIGHWAY)
+    assert "held down" in heard.status("driver", 3).relay_limit
+
+
+def test_it_comes_from_the_talker_s_side_and_reaches_both_ears(intercom, layout):
+    left, right = (intercom.playback[:, channel].std() for channel in channels_of(layout, "passenger"))
+    assert 3 < 20 * np.log10(left / right) < 9
+
+
 def test_two_conversations_at_once_are_each_clear_inside_and_hidden_outside(layout):
     script = turns(["driver"]) + turns(["rear_left"], seed=1)
     heard = talk(car(), script, switched(layout, FRONT + REAR, private=True), speed_kph=50, tracked=True)
@@ -100,6 +120,32 @@ def test_a_relay_s_loud_syllables_are_held_down_and_its_soft_ones_pass():
         hold_down(block, np.full(2, 0.01), 0.9, powers, gains)
     assert (held[:, 0] == given[:, 0]).all()
     assert (held[30:, 1] ** 2).mean() == pytest.approx(0.01, rel=0.1)
+
+
+def compressed(levels_db, most_lift, share=0.5):
+    """The gain in decibels, for each block of noise that has these levels."""
+    compressor, rng = Compressor.of(1, Timing(16_000, 64)), np.random.default_rng(0)
+    given = (rng.normal(size=(len(levels_db), 1, 64)) * 10 ** (levels_db[:, None, None] / 20)).astype("f")
+    played, shares = given.copy(), np.full((1, len(CENTRES_HZ)), share, np.float32)
+    for block in played:
+        compress(compressor, block, shares, np.array([most_lift]), np.ones(1))
+    return 20 * np.log10(played.std((1, 2)) / given.std((1, 2)))
+
+
+@pytest.mark.parametrize("effort_db", [-40, 0])
+def test_soft_syllables_are_lifted_as_far_as_the_loop_allows_and_noise_is_not(effort_db):
+    soft = np.arange(1000) // 50 % 2 == 1
+    levels_db, late = effort_db - 20.0 * soft, np.arange(1000) % 50 > 25
+    gains_db = compressed(levels_db, 8.0)
+    assert gains_db[500:][(soft & late)[500:]].mean() > 7
+    assert np.abs(gains_db[~soft & late]).max() < 0.5
+    assert compressed(levels_db, 2.0).max() < 3.02
+    assert not compressed(levels_db, 8.0, share=0.0).any()
+
+
+def test_a_soft_remark_after_a_loud_turn_is_not_lifted_as_a_whole():
+    levels_db = np.repeat([0.0, -60, -12], [500, 500, 250])
+    assert compressed(levels_db, 8.0)[1000:].mean() < 1
 
 
 def test_a_seat_that_leaves_the_zone_loses_the_relay_at_once(layout):
@@ -158,7 +204,8 @@ def test_steering_takes_low_spill_out_of_a_full_cabin_with_the_heads_moved(layou
 
     rows_apart = tuple(tuple((a < 2) != (b < 2) for b in range(4)) for a in range(4))
     steered, plain = (
-        beamformer.design(calibrated, outside).taps[:, 2] for outside in (rows_apart, ((False,) * 4,) * 4)
+        beamformer.design(calibrated, beamformer.Wish.of(outside)).taps[:, 2]
+        for outside in (rows_apart, ((False,) * 4,) * 4)
     )
 
     def spill_db(taps):

@@ -80,9 +80,8 @@ class DownlinkPlan(Stage):
 
 def _design(model: CabinModel, callers: tuple[bool, ...]) -> Route:
     chosen = np.array(callers)
-    beams = beamformer.design(
-        model, tuple(tuple(caller and not other for other in callers) for caller in callers)
-    )
+    outside = tuple(tuple(caller and not other for other in callers) for caller in callers)
+    beams = beamformer.design(model, beamformer.Wish.of(outside))
     # Two seats' spills may add up in phase.
     spill = margins.FAR_END_SPILL * np.sqrt(beams.to_ear[chosen]).sum(0) ** 2
     to_ear = np.where(chosen.repeat(2)[:, None], beams.to_ear[chosen].sum(0), spill)

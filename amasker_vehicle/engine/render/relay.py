@@ -1,15 +1,17 @@
-"""The relay's (ICC's) audio path: separated speech through the planned equalisers and beamformers."""
+"""The relay's (ICC's) audio path: separated speech through a compressor, equalisers and beamformers."""
 
 import numpy as np
 
 from ...dsp.fade import ramp, towards
 from ...dsp.fir import Fir, filter_block
-from ...dsp.samples import energy
+from ...dsp.ring import Ring, write
+from ...dsp.samples import copy, energy
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
 from ..stage import Stage
 from ..state import LoopState, State
 from ..timing import FADE_S
+from .compressor import Compressor, compress
 
 AVERAGE_S = 0.04  # shorter than the limiter's, so that this acts first
 
@@ -21,7 +23,9 @@ class Relay(Stage):
         self._beams = Fir.of(plan.beamformer, model.seats)
         self._set_for: object = None
         self._play = bind(
-            _play, state.separation.speech_pa, self._equalisers, plan.most_pa2, model.timing.decay(AVERAGE_S),
+            _play, state.separation.speech_pa, Compressor.of(model.seats, model.timing),
+            state.separation.shares, plan.most_lifts, self.out.mean_lifts, self.out.recent_voices_pa,
+            self._equalisers, plan.most_pa2, model.timing.decay(AVERAGE_S),
             np.zeros(model.seats), np.ones(model.seats), self._beams, state.ducking.relay_gains,
             model.timing.block_s / FADE_S, state.ducking.relay_gains.copy(), self.out.feeds,
         )  # fmt: skip
@@ -40,12 +44,18 @@ class Relay(Stage):
 
 @kernel
 def _play(
-    speech: np.ndarray, equalisers: Fir, most_pa2: np.ndarray, decay: float, powers_pa2: np.ndarray,
+    speech: np.ndarray, compressor: Compressor, shares: np.ndarray, most_lifts: np.ndarray,
+    mean_lifts: np.ndarray, recent: Ring, equalisers: Fir, most_pa2: np.ndarray, decay: float,
+    powers_pa2: np.ndarray,
     holds: np.ndarray, beams: Fir, duck_goals: np.ndarray, fade_step: float, ducks: np.ndarray,
     feeds: np.ndarray,
 ) -> None:  # fmt: skip
-    signals = scratch(speech.shape, np.float32)
-    filter_block(equalisers, speech, signals)
+    voices, signals = scratch(speech.shape, np.float32), scratch(speech.shape, np.float32)
+    for seat in range(len(speech)):
+        copy(speech[seat], voices[seat])
+    compress(compressor, voices, shares, most_lifts, mean_lifts)
+    write(recent, voices)
+    filter_block(equalisers, voices, signals)
     hold_down(signals, most_pa2, decay, powers_pa2, holds)
     for listener in range(len(signals)):
         before, ducks[listener] = ducks[listener], towards(ducks[listener], duck_goals[listener], fade_step)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ...dsp.ring import write
 from ...hearing.analyser import BandMeans, to_bands
 from ...hearing.bands import BANDS
-from ...jit import bind, kernel, scratch
+from ...jit import kernel, scratch
 from ...job import Job
 from ...separation.frames import FRAME, HOP
 from ...separation.separator import Separator
@@ -17,13 +16,12 @@ from ..timing import FADE_S
 
 class Separation(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
-        self.out, self._state = (out := state.separation), state
+        self.out, self._state = state.separation, state
         self._separator = Separator(model.layout, model.timing.rate_hz)
         self._for_paper = model.layout.privacy.masker == "paper"
         self._blocks, self._hop_blocks = 0, -(-HOP // model.timing.block)
         self._wants_masks = self._wants_speech = False
         self._departures, self._jobs = state.policy.departures.copy(), list[Job]()
-        self._remember = bind(write, out.recent_speech_pa, out.speech_pa)
         fade_blocks = model.timing.blocks(FADE_S)
         self._fade_in = np.linspace(0, 1, fade_blocks * model.timing.block).reshape(fade_blocks, -1)
         self._bands = BandMeans.of(np.ones(FRAME), model.timing.rate_hz)
@@ -44,7 +42,6 @@ class Separation(Stage):
         out.speech_pa[:] = separator.process(self._state.aec.cleaned_pa, (), self._wants_speech)
         if self._wants_speech and out.speech_blocks < len(self._fade_in):  # a relay may be open already
             out.speech_pa *= self._fade_in[out.speech_blocks]
-        self._remember()
         out.speech_blocks = (out.speech_blocks + 1) * self._wants_speech
         if separator.frames != frames:
             self._take_estimate()
@@ -67,7 +64,10 @@ class Separation(Stage):
 
     def _choose(self) -> None:
         state, was_running = self._state, self._wants_masks
-        self._wants_speech = self._sending or (state.relay_plan.needed and state.inputs.shed < Shed.RELAY)
+        plan = state.relay_plan
+        # It wakes at the first sound, so that its filters are full by the time that the gate opens.
+        relayed = plan.needed or bool(plan.routes[state.talkers.speaking[: len(plan.routes)]].any())
+        self._wants_speech = self._sending or (relayed and state.inputs.shed < Shed.RELAY)
         # A lone voice is what its microphones hear, less the noise, so it needs no separating to be masked.
         tangled = state.talkers.overlapping and state.inputs.shed < Shed.SEPARATOR
         self._wants_masks = self._wants_speech or (state.policy.masking and (tangled or self._for_paper))

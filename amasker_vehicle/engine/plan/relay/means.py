@@ -14,14 +14,16 @@ from ...state import State
 VOICE_S, COVER_S = 8.0, 4.0  # slow, since a relay whose gain wanders is harder to follow
 LEAP, LEAP_S = 2.5, 0.25  # a rise by this ratio is followed this fast: a masker has started
 
-# What separation leaves in a seat's speech, as shares of power at its microphone.
+# What separation leaves in a seat's speech, as shares of power at its microphone. The noise is then
+# turned up or down together with that speech.
 NOISE_LEFT, OTHER_VOICE_LEFT = 0.25, 0.012
-FIRST_KEPT = 0.5  # of the seat's own speech, until it has been measured
+FIRST_KEPT, KEPT_RANGE = 1.0, (0.1, 8.0)  # of the seat's own speech, by separation and compression together
 
 
 class Means:
     def __init__(self, model: CabinModel, state: State) -> None:
         self._model, self._talkers, step_s = model, state.talkers, model.timing.step_s
+        self._lifts = state.relay.mean_lifts
         self._relayed, voices = np.zeros(model.seats, bool), state.talkers.step_density
         self.speech = np.tile(NORMAL_SPEECH_DENSITY, (model.seats, 1))  # at 1 m
         self.cover = np.full((2 * model.seats, BANDS), 1e-16)
@@ -30,7 +32,7 @@ class Means:
             _follow, self._relayed, voices, state.exposure.cover_density, state.road.density, step_s,
             np.full(model.seats, 0.2), self.speech, self.cover,
         )  # fmt: skip
-        recent, normal = state.separation.recent_speech_pa, 0.1 * NORMAL_SPEECH_DENSITY * model.own_gain
+        recent, normal = state.relay.recent_voices_pa, 0.1 * NORMAL_SPEECH_DENSITY * model.own_gain
         window = np.hanning(recent.sound.shape[1]).astype(np.float32)
         self.powers = np.zeros((model.seats, len(window) // 2 + 1), np.float32)  # of the last step's speech
         self._measure_kept = bind(
@@ -41,7 +43,8 @@ class Means:
 
     def noise(self, seat: int) -> np.ndarray:
         """The road noise in a seat's separated speech."""
-        return NOISE_LEFT * self._model.seat_means[seat] @ self._talkers.noise_density
+        kept = self.carried[seat] / self._model.own_gain[seat]
+        return NOISE_LEFT * kept * (self._model.seat_means[seat] @ self._talkers.noise_density)
 
     def listen(self, talkers: np.ndarray, separated: bool) -> None:
         """To a step of these talkers, and to their separated speech if all of it was made."""
@@ -52,9 +55,8 @@ class Means:
 
     def in_signals(self, relayed: np.ndarray) -> np.ndarray:
         """(talker, seat, band): how much of each voice is in each relayed seat's separated speech."""
-        shares = self._talkers.crosstalk * (
-            self._model.own_gain[:, None] * (OTHER_VOICE_LEFT * relayed[:, None])
-        )
+        left = OTHER_VOICE_LEFT * relayed * self._lifts
+        shares = self._talkers.crosstalk * (self._model.own_gain[:, None] * left[:, None])
         shares.reshape(-1, BANDS)[:: len(relayed) + 1] = self.carried
         return shares
 
@@ -89,9 +91,10 @@ def _measure_kept(
     for seat in range(len(talkers)):
         given_out, taken_in = means[0, seat], means[1, seat]
         for band in range(BANDS if talkers[seat] else 0):
+            given = voices[seat, band] * own_gain[seat, band]
             for microphone in range(len(noise)):
-                separated[seat, band] -= NOISE_LEFT * seat_means[seat, microphone] * noise[microphone, band]
+                given += NOISE_LEFT * seat_means[seat, microphone] * noise[microphone, band]
             given_out[band] += step_s / VOICE_S * (separated[seat, band] - given_out[band])
-            taken_in[band] += step_s / VOICE_S * (voices[seat, band] * own_gain[seat, band] - taken_in[band])
+            taken_in[band] += step_s / VOICE_S * (given - taken_in[band])
             kept = given_out[band] / max(taken_in[band], 1e-16)
-            carried[seat, band] = own_gain[seat, band] * min(max(kept, 0.1), 1.5)
+            carried[seat, band] = own_gain[seat, band] * min(max(kept, KEPT_RANGE[0]), KEPT_RANGE[1])

@@ -7,11 +7,12 @@ import numpy as np
 from ....dsp.fft import minimum_phase
 from ....hearing.bands import bands_to_bins
 from ....job import Job
+from ....layout.model import Layout
 from ...cabin_model import EQUALISER_TAPS, CabinModel
 from ...stage import JOB_LOST_S, Stage
-from ...state import Shed, State
+from ...state import Policy, Shed, State
 from .. import beamformer
-from ..beamformer import Beams
+from ..beamformer import Beams, Wish
 from .gains import Gains
 from .howl import HowlGuard
 from .means import Means
@@ -21,6 +22,7 @@ DEEPEST_CUT = 0.01  # of an equaliser's largest power gain; a deeper one would a
 STANDBY_S = 4.0  # after the last word; the separator then rests, and wakes within a step
 PLAN_EVERY_S = 1.0, 0.25  # for a silent seat, and for one that speaks
 NOTICEABLE_DB = 3.0
+ASIDE_M = 0.3  # a talker this far to the left or right is wholly on that side
 
 
 class RelayPlan(Stage):
@@ -32,10 +34,10 @@ class RelayPlan(Stage):
         self._taps, self._planned = np.zeros_like(self.out.equalisers), np.zeros(seats, bool)
         self._to_bins = bands_to_bins(EQUALISER_POINTS, model.timing.rate_hz)
         self._since_plan_s, self._asked_s = [PLAN_EVERY_S[0]] * seats, 0.0
-        self._asked_for = ((False,) * seats,) * seats
+        self._wish = self._asked_for = Wish.of(((False,) * seats,) * seats)
         self._published: object = None
         self.adopt(beamformer.design(model, self._asked_for))
-        self._publish()
+        self.obey()
 
     def step(self) -> Job | None:
         out, state, timing = self.out, self._state, self._model.timing
@@ -61,6 +63,7 @@ class RelayPlan(Stage):
 
     def obey(self) -> None:
         """Stop at once whatever is no longer allowed."""
+        self._wish = _wish(self._model.layout, self._state.policy)
         for talker in np.flatnonzero((self.out.routes & (self._state.policy.relay_volumes == 0)).any(1)):
             self._replan(int(talker), 0.0)
         self._publish()
@@ -72,13 +75,12 @@ class RelayPlan(Stage):
 
     def _redesign(self) -> Job | None:
         """When the beamformers no longer fit the zones."""
-        outside = self._state.policy.audience.outside
         self._asked_s += self._model.timing.step_s
-        waiting = outside == self._asked_for and self._asked_s < JOB_LOST_S
-        if not self.out.needed or outside == self._beams.outside or waiting:
+        waiting = self._wish == self._asked_for and self._asked_s < JOB_LOST_S
+        if not self.out.needed or self._wish == self._beams.wish or waiting:
             return None
-        self._asked_for, self._asked_s = outside, 0.0
-        return partial(beamformer.design, self._model, outside)
+        self._asked_for, self._asked_s = self._wish, 0.0
+        return partial(beamformer.design, self._model, self._wish)
 
     def _replan(self, talker: int, elapsed_s: float) -> None:
         if self._gains.update(talker, self._beams, elapsed_s):
@@ -99,9 +101,20 @@ class RelayPlan(Stage):
         self._published, out.revision = news, out.revision + 1
         out.equalisers[:] = self._taps * (out.open[:, None] * 10 ** (-back_off_db / 20))
         out.most_pa2[:] = self._gains.most_pa2[out.open].min(0, initial=1.0)
+        out.most_lifts[:] = np.where(out.open, self._gains.most_lifts, 1)
         in_signals = self._means.in_signals(out.open) * out.needed
         np.einsum("tsb,seb->teb", in_signals, self._gains.spill, out=out.spill_to_ear)
         howling = self._planned & (back_off_db > NOTICEABLE_DB)
         out.limits = tuple(
             "relay_howl" if on else own for on, own in zip(howling, self._gains.limits, strict=True)
         )
+
+
+def _wish(layout: Layout, policy: Policy) -> Wish:
+    """A listener has one beam, so it comes from where their partners sit on the whole."""
+    heads_m, sides, discreet = np.array([seat.head for seat in layout.seats]), [], []
+    for seat, partners in zip(layout.seats, policy.relay_volumes.T > 0, strict=True):
+        leftward = ((heads_m[partners] - seat.head) @ seat.left / ASIDE_M).clip(-1, 1)
+        sides.append(round(float(leftward.sum()) / max(len(leftward), 1), 1))
+        discreet.append(any(np.compress(partners, policy.audience.private)))
+    return Wish(policy.audience.outside, tuple(sides), tuple(discreet))
