@@ -137,7 +137,6 @@ class Talkers:
     silent_s: np.ndarray = _array("talker", fill=NEVER_S)
     density: np.ndarray = _array("talker band")  # at 1 m, as last seen
     step_density: np.ndarray = _array("talker band")  # the unbiased mean over the last step
-    probability: np.ndarray = _array("seat")  # that it speaks
     voiced_s: np.ndarray = _array("seat")  # in the last step
     to_ear: np.ndarray = _array("seat ear band")  # through the air
     crosstalk: np.ndarray = _array("seat seat band")  # at the second's microphones, over the first's own

@@ -13,6 +13,7 @@ from ..resources import resource
 
 FORMAT = "1"  # changes with the features, or with what a model takes and gives
 VOICEPRINT_SIZE = 48
+_ADVICE = "Reinstall amasker-vehicle."
 
 Session: TypeAlias = onnxruntime.InferenceSession
 
@@ -62,23 +63,26 @@ def checksum_path(model: Path) -> Path:
     return model.with_suffix(".sha256")
 
 
-def load_model(path: Path) -> Session:
-    advice = "Reinstall amasker-vehicle."
+def read_model(path: Path) -> bytes:
     try:
         content, checksum = path.read_bytes(), checksum_path(path).read_bytes()
     except OSError as error:
         raise InputError(
-            f"{error.filename}: cannot read this model file: {error.strerror}. {advice}"
+            f"{error.filename}: cannot read this model file: {error.strerror}. {_ADVICE}"
         ) from None
     # ONNX has no checksum of its own, and damaged weights would load without complaint.
     if not checksum.startswith(hashlib.sha256(content).hexdigest().encode()):
         raise InputError(
-            f"{path}: the model is damaged: it does not match {checksum_path(path).name}. {advice}"
+            f"{path}: the model is damaged: it does not match {checksum_path(path).name}. {_ADVICE}"
         )
-    session = open_session(content)
+    return content
+
+
+def load_model(path: Path) -> Session:
+    session = open_session(read_model(path))
     found = session.get_modelmeta().custom_metadata_map.get("format")
     if found != FORMAT:
-        raise InputError(f"{path}: the model has format {found}, and this version reads {FORMAT}. {advice}")
+        raise InputError(f"{path}: the model has format {found}, and this version reads {FORMAT}. {_ADVICE}")
     return session
 
 

@@ -233,9 +233,9 @@ def test_whoever_began_a_turn_keeps_the_floor_until_they_stop():
 
 
 def test_the_voice_decides_only_while_the_position_is_unclear():
-    voices = np.array([0.9, 0.1])
+    voices = [0.9, 0.1]
     for probabilities, leader, identified in (([0.45, 0.55], 0, []), ([0.02, 0.98], 1, [1])):
         floor = Floor(2, 0.032)
         for _ in range(20):
-            floor.fuse(voices, np.array(probabilities))
-        assert (floor.scores.argmax(), np.flatnonzero(floor.identified).tolist()) == (leader, identified)
+            floor.fuse(voices, probabilities)
+        assert (np.argmax(floor.scores), np.flatnonzero(floor.identified).tolist()) == (leader, identified)

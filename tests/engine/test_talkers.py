@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from amasker_vehicle.engine.talkers.network import Weights, estimate
+from amasker_vehicle.resources import resource
 from amasker_vehicle.simulation.everyday import everyday_sound
 from amasker_vehicle.simulation.movement import Move, Movement
 from amasker_vehicle.simulation.pose import Pose
@@ -16,6 +18,15 @@ from .rides import STARTED_S, TALKER, UNDECIMATED, car, drive, setting, talk, wo
 from .talk import switched
 
 PERCHED = Pose(0, (0.4, -0.15, -0.1))  # towards the gap between the front seats
+
+
+def test_the_kernel_gives_what_the_trained_network_gave():
+    weights, reference = Weights.load(), np.load(resource("models") / "talkers-reference.npz")
+    memory = np.zeros((3, weights.own.shape[1]), np.float32)
+    for features, expected in zip(reference["features"], reference["estimates"], strict=True):
+        estimates = np.zeros_like(expected)
+        estimate(weights, features.astype(np.float32), memory, estimates)
+        assert estimates == pytest.approx(expected, abs=1e-4)
 
 
 def speaking_share(heard, seat):

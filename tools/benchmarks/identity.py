@@ -40,7 +40,11 @@ class RestlessSeparation(Separation):
 class ScoredTalkers(Talkers):
     def scores(self) -> dict[str, np.ndarray]:
         voice = self._state.separation.voice_scores
-        return {"voice only": voice, "position and level": self.out.probability, "fused": self._floor.scores}
+        return {
+            "voice only": voice,
+            "position and level": self._estimator.probabilities,
+            "fused": np.array(self._floor.scores),
+        }
 
 
 class Listener:

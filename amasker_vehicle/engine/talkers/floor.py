@@ -1,6 +1,6 @@
 """Who holds the floor in each zone: the paper's fusion of voice and position, and its continuity policy."""
 
-import numpy as np
+import math
 
 MEMORY_S = 0.035
 VOICE_WEIGHT = 3.0  # the log odds between a voice that matches its seat's print and one that does not
@@ -12,19 +12,20 @@ KEEPS_FOR_S = 1.0  # if nobody is
 
 class Floor:
     def __init__(self, seats: int, step_s: float) -> None:
-        self._challenged, self._step_s, self._rate = [0] * seats, step_s, 1 - np.exp(-step_s / MEMORY_S)
-        self._sure_for_s = np.zeros(seats)
-        self.scores = np.zeros(seats)  # the probability that this seat's occupant speaks
-        self.holds_floor = np.zeros(seats, bool)
-        self.identified = np.zeros(seats, bool)  # the sound is surely speech, and this seat's
+        self._challenged, self._step_s, self._rate = [0] * seats, step_s, 1 - math.exp(-step_s / MEMORY_S)
+        self._sure_for_s = [0.0] * seats
+        self.scores = [0.0] * seats  # the probability that this seat's occupant speaks
+        self.holds_floor = [False] * seats
+        self.identified = [False] * seats  # the sound is surely speech, and this seat's
 
-    def fuse(self, voice_scores: np.ndarray, probabilities: np.ndarray) -> None:
+    def fuse(self, voice_scores: list[float], probabilities: list[float]) -> None:
         """The voiceprint tips the odds, so it decides only where the position leaves doubt."""
-        weighted = probabilities * np.exp(VOICE_WEIGHT * (voice_scores - 0.5))
-        self.scores += self._rate * (weighted / (weighted + 1 - probabilities) - self.scores)
-        self._sure_for_s -= self._step_s
-        self._sure_for_s[self.scores > np.where(self.identified, STILL_SURE, SURE)] = SURE_FOR_S
-        self.identified = self._sure_for_s > 0
+        for seat, probability in enumerate(probabilities):
+            weighted = probability * math.exp(VOICE_WEIGHT * (voice_scores[seat] - 0.5))
+            self.scores[seat] += self._rate * (weighted / (weighted + 1 - probability) - self.scores[seat])
+            sure = self.scores[seat] > (STILL_SURE if self.identified[seat] else SURE)
+            self._sure_for_s[seat] = SURE_FOR_S if sure else self._sure_for_s[seat] - self._step_s
+            self.identified[seat] = self._sure_for_s[seat] > 0
 
     def pass_floor(self, zones: list[list[int]], silent_s: list[float]) -> None:
         """Whoever began a turn keeps it through an interruption, unless it clearly is not they who speak."""

@@ -17,6 +17,7 @@ from ...hearing.sii import IMPORTANCE
 from ...jit import bind, kernel, scratch
 from ..cabin_model import TWIN_CROSSTALK, CabinModel
 from ..state import State
+from .estimator import Estimator
 from .position import Positions
 
 MEMORY_S, PLACE_MEMORY_S = 0.7, 0.2
@@ -27,7 +28,7 @@ UNHEARD_RATIO = 1.3  # a talker is rarely better placed for their own microphone
 LARGEST_CORRECTION, LARGEST_RIPPLE = 12.0, 4.0
 PRIOR_STEPS = 2.0  # of a voice as loud as the noise, which a guess is worth
 DIFFUSE_SCORE, CLEAR_SCORE = 0.15, 0.3  # of a position
-CORRECTION_STEPS = 3
+CORRECTION_STEPS = 4
 
 
 class Paths(NamedTuple):
@@ -36,9 +37,7 @@ class Paths(NamedTuple):
     modelled: np.ndarray  # talker, microphone, band: over the talker's own microphones
     seat_of: np.ndarray  # microphone
     apart: np.ndarray  # seat, seat
-    by_cell: (
-        np.ndarray
-    )  # talker, cell, and each microphone and ear: the log of its ratio with the mouth there
+    by_cell: np.ndarray  # talker, cell, and each microphone and ear: its log ratio with the mouth there
     decays: tuple[float, float]
     by_place: np.ndarray  # talker, and each microphone and ear: that, for where the mouth has lately been
     sums: np.ndarray  # at the microphone and as modelled; talker, microphone, band
@@ -48,17 +47,16 @@ class Paths(NamedTuple):
 class VoicePaths:
     """Corrects the modelled paths from each mouth by what the microphones hear."""
 
-    def __init__(self, model: CabinModel, state: State, positions: Positions, *means: np.ndarray) -> None:
-        """`means` are each step's: heard and echo by microphone, and voices and the rest by seat."""
+    def __init__(self, model: CabinModel, state: State, estimator: Estimator, to_source: np.ndarray) -> None:
+        """Keeps `to_source` up, which leads from what a seat's microphones hear to its voice at 1 m."""
         self._model, self._out, own, seats = model, (out := state.talkers), model.own_microphones, model.seats
         self._apart = ~(model.twins | np.eye(seats, dtype=bool))[..., None]
-        weights = np.where(
-            own[:, None], OWN_WEIGHT, np.where(own, LISTENER_WEIGHT, 1)
-        ) * model.seat_means.max(0)
+        weights = np.where(own[:, None], OWN_WEIGHT, np.where(own, LISTENER_WEIGHT, 1))
+        weights *= model.seat_means.max(0)
         self._anchors = weights / weights.sum(-1, keepdims=True)  # talker, listener, microphone
         self._whole_cabin, self._steps = self._anchors.mean(1), [0] * seats
         self._smear, self._wide_smear = smearing(1.0), smearing(2.0)
-        self.to_source = 1 / model.own_gain  # from a seat's microphones to its voice at 1 m
+        self._to_source = to_source
         out.to_ear[:] = model.mouth_to_ear
         out.crosstalk[:] = np.exp(model.log_crosstalk @ self._wide_smear) * self._apart
         modelled, by_cell = model.mouth_to_microphone / model.own_gain[:, None], _by_cell(model)
@@ -67,7 +65,10 @@ class VoicePaths:
             modelled, own.argmax(0), self._apart[..., 0].copy(), by_cell, tuple(decays), 0 * by_cell[:, 0],
             np.zeros((2, *modelled.shape)), np.ones(modelled.shape),
         )  # fmt: skip
-        self._learn = bind(_learn, self._paths, positions, *means, out.noise_density, state.microphones.deaf)
+        self._learn = bind(
+            _learn, self._paths, estimator.positions, estimator.heard, estimator.echo, estimator.own,
+            estimator.rest, out.noise_density, state.microphones.deaf,
+        )  # fmt: skip
 
     def learn(self, talker: int) -> None:
         self._learn(talker)
@@ -76,7 +77,7 @@ class VoicePaths:
             return
         model, correction, anchors = self._model, np.log(self._paths.ratios[talker]), self._anchors[talker]
         at_source = self._whole_cabin[talker] @ correction @ self._smear
-        self.to_source[talker] = np.exp(at_source) / model.own_gain[talker]
+        self._to_source[talker] = np.exp(at_source) / model.own_gain[talker]
         # No microphone is at an ear, so a mouth that has moved changes the two differently.
         to_microphones, to_ears = np.split(self._paths.by_place[talker], [len(correction)])
         at_seats = anchors @ correction @ self._smear - at_source - (anchors @ to_microphones)[:, None]

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...hearing.bands import BANDS
 from ...jit import kernel, scratch
+from .network import OUTPUTS, OWN, REST
 
 SPEECH = 0.6  # the probability that anybody speaks, from which it counts
 MIGHT_BE_THEIRS = (
@@ -17,7 +18,6 @@ HANGOVER_S = 0.15  # the network itself bridges shorter gaps
 BLIP_S, LONG_SILENCE_S = 0.08, 1.5
 # Under a sound that is far louder, a small error of its share would be a large one of the voice.
 DROWNED, OVER_USUAL, USUAL_S = 0.7, 3.0, 1.5
-OWN, REST = 1, 1 + BANDS  # columns of the network's output, after the probability
 
 
 class Vad(NamedTuple):
@@ -28,7 +28,7 @@ class Vad(NamedTuple):
 
     @classmethod
     def of(cls, hop_s: float, usual: np.ndarray) -> "Vad":
-        return cls(hop_s, np.zeros((len(usual), REST + BANDS), np.float32), np.zeros((len(usual), 2)), usual)
+        return cls(hop_s, np.zeros((len(usual), OUTPUTS), np.float32), np.zeros((len(usual), 2)), usual)
 
 
 @kernel

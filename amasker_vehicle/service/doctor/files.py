@@ -10,7 +10,7 @@ from ...layout.advice import warnings
 from ...layout.model import Layout
 from ...layout.vehicle import Vehicle
 from ...resources import resource
-from ...separation.models import load_model, load_models
+from ...separation.models import load_model, load_models, read_model
 from ..settings import Settings
 from .finding import Finding
 
@@ -64,6 +64,7 @@ def check_models() -> Iterator[Finding]:
     try:
         load_models()
         load_model(resource("models") / "warnings.onnx")
+        read_model(resource("models") / "talkers.npz")
     except InputError as error:
         yield Finding("models", "problem", str(error))
     else:

@@ -3,6 +3,7 @@
 Rides and weights are kept in --work, and a second run goes on from them.
 """
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,21 @@ from tqdm import tqdm
 from amasker_vehicle.engine.talkers.features import FEATURES
 from tools.command_line import argument_parser, count
 from tools.scenes.corpus import read_sound, read_speakers, sound_files
-from tools.training.export import to_onnx, write_model
+from tools.training.export import write_model
 
 from .examples import example_of
 from .fit import fit
-from .network import WIDTH, OneHop, TalkerNetwork
+from .network import TalkerNetwork
 from .scenes import random_scene
+
+
+def export(network: TalkerNetwork, folder: Path) -> None:
+    """With PyTorch's output for random input, which a test compares with the engine's."""
+    packed, features = io.BytesIO(), torch.randn(12, 1, 3, FEATURES, generator=torch.manual_seed(0)).half()
+    np.savez(packed, **network.weights()._asdict())
+    write_model(folder / "talkers.npz", packed.getvalue())
+    estimates = network(features.float())[0].sigmoid().detach()
+    np.savez(folder / "talkers-reference.npz", features=features[:, 0], estimates=estimates[:, 0])
 
 
 def main() -> None:
@@ -25,7 +35,7 @@ def main() -> None:
     parser.add_argument("speech", type=Path, help="a folder of speakers")
     parser.add_argument("--cries", type=Path, nargs="*", default=[], help="folders of sounds from a seat")
     parser.add_argument("--noises", type=Path, nargs="*", default=[], help="folders of other sounds")
-    parser.add_argument("--work", type=Path, required=True, help="a folder; talkers.onnx is written there")
+    parser.add_argument("--work", type=Path, required=True, help="a folder; talkers.npz is written there")
     parser.add_argument("--rides", type=count, default=2000, help="of 12 s (default: %(default)s)")
     parser.add_argument("--minutes", type=float, default=30, help="of training (default: %(default)s)")
     args = parser.parse_args()
@@ -49,8 +59,7 @@ def main() -> None:
 
     def save() -> None:
         torch.save(network.state_dict(), checkpoint)
-        inputs = {"features": torch.zeros(4, FEATURES), "memory": torch.zeros(4, WIDTH)}
-        write_model(args.work / "talkers.onnx", to_onnx(OneHop(network), inputs, ["shares", "next"], axis=0))
+        export(network, args.work)
 
     fit(network, files, args.minutes, save)
 

@@ -1,9 +1,10 @@
-"""The talker network. Seats share their weights and meet only in a maximum, so it fits any layout."""
+"""The talker network. It is amasker_vehicle.engine.talkers.network, for whole rides and with gradients."""
 
 import torch
 from torch import Tensor, nn
 
 from amasker_vehicle.engine.talkers.features import BY_BAND, FEATURES, FIRST_SCORE
+from amasker_vehicle.engine.talkers.network import Weights
 from amasker_vehicle.hearing.bands import BANDS
 
 WIDTH = 48
@@ -22,29 +23,19 @@ class TalkerNetwork(nn.Module):
         alone = self.alone(features).relu()
         together = (self.own(alone) + self.cabin(alone.amax(2, keepdim=True))).relu()
         remembered, memory = self.memory(together.flatten(1, 2), memory)
-        return self.logits(features, together, remembered.view_as(together)), memory
+        outputs = self.out(torch.cat([together, remembered.view_as(together)], -1))
+        speech, offsets, slopes = outputs.split([1, 2 * BANDS, 2 * BY_BAND], -1)
+        by_band = features[..., :FIRST_SCORE].unflatten(-1, (BY_BAND, BANDS))
+        followed = (slopes.unflatten(-1, (2, BY_BAND)) @ by_band).flatten(-2)
+        return torch.cat([speech, offsets + followed], -1), memory
 
-    def logits(self, features: Tensor, together: Tensor, remembered: Tensor) -> Tensor:
-        """A band's shares also follow its own features, as steeply as the moment calls for."""
-        speech, offsets, slopes = self.out(torch.cat([together, remembered], -1)).split(
-            [1, 2 * BANDS, 2 * BY_BAND], -1
-        )
-        leading = [-1] if features.dim() == 2 else features.shape[:-1]
-        by_band = features[..., :FIRST_SCORE].reshape(*leading, BY_BAND, BANDS)
-        followed = (slopes.reshape(*leading, 2, BY_BAND) @ by_band).reshape(*leading, 2 * BANDS)
-        return torch.cat([speech, offsets + followed], -1)
-
-
-class OneHop(nn.Module):
-    """As the engine runs it: (seat, feature) to probabilities and shares."""
-
-    def __init__(self, network: TalkerNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        network = self.network
-        alone = network.alone(features).relu()
-        together = (network.own(alone) + network.cabin(alone.amax(0, keepdim=True))).relu()
-        remembered = network.memory(together.unsqueeze(0), memory.unsqueeze(0))[1].squeeze(0)
-        return network.logits(features, together, remembered).sigmoid(), remembered
+    def weights(self) -> Weights:
+        layers: list[tuple[Tensor, Tensor]] = [(layer.weight, layer.bias) for layer in (self.alone, self.own)]
+        from_input, from_memory, input_bias, memory_bias = self.memory.parameters()
+        layers += [
+            (self.cabin.weight, torch.zeros(WIDTH)),
+            (from_input, input_bias),
+            (from_memory, memory_bias),
+        ]
+        layers += [(self.out.weight, self.out.bias)]
+        return Weights(*(torch.vstack([weight.T, bias]).detach().numpy() for weight, bias in layers))
