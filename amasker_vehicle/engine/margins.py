@@ -6,7 +6,7 @@ from ..hearing.levels import pascals
 
 AIM_SHARE = 0.86  # of a level's SII, so that the swings from one phrase to the next stay under it
 FAR_END_AIM_SHARE = 0.65  # of that again, since a slip turns the far end down and costs the caller words
-VOICE_DB = 0.8, 1.3  # no microphone is at a listener's ear; with measured ears, and without
+VOICE_DB = 0.3, 0.8  # no microphone is at a listener's ear; with measured ears, and without
 FAR_END_SPILL = 1.4  # people change the paths to the other seats more than those to their own
 ROAD_AT_EAR = 0.85  # of the microphones' noise: the roof lifts a diffuse field more than a head does
 MEDIA_AT_EAR = 0.9  # of what the microphones bear out, which is a mean over the cabin

@@ -15,7 +15,7 @@ from ...stage import Stage
 from ...state import ONSET_S, STEADY_SHARE, State
 from .swells import Swells
 
-ATTACK_S, RELEASE_S = 0.05, 0.2
+ATTACK_S, RELEASE_S, FIRST_WORD_S = 0.05, 0.2, 0.25  # the first word is followed at once
 HOLD_S, FADE_S, SILENT_S = 0.4, 0.25, 2.4  # after the last word
 # The start of a turn has no history to plan from, so it gets more masker and shallower swells.
 NEW_TURN_S, ONSET_FOLLOWING, ONSET_SWELLS = 0.8, 0.65, 0.5
@@ -53,7 +53,8 @@ def _follow(
         for band in range(BANDS):
             level += voices[talker, band] * weights[talker, band]
         left = loudness[talker] - level
-        loudness[talker] = level + left * (decays[0] if left < 0 else decays[1])
+        attack = decays[0] if turn_s[talker] > FIRST_WORD_S else 0.0
+        loudness[talker] = level + left * (attack if left < 0 else decays[1])
         turn_s[talker] = 0.0 if silent_s[talker] > NEW_TURN_S else turn_s[talker] + block_s
 
 
