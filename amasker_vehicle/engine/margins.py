@@ -33,7 +33,7 @@ UNKNOWN_LEVEL_CEILING = (
 UNTRUSTED_LOOP_CAP = 0.1  # of the caps, while the amplifier or the channel order may have changed
 # Of a cap. The limiter would turn every masker down, so each source keeps clear of it by itself.
 MASKER_CAP = 0.85
-RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.45, 0.85  # the latter together with the masker
+RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.56, 0.85  # the latter together with the masker
 FAR_END_CAP = 0.1  # its loud syllables are not held down
 PROMPT_CAP = 0.55  # of what the masker and the prompt itself leave, for the copy that lifts it
 BESIDE_A_WARNING = 0.5  # of the road in each band, for other seats' maskers at an ear that must hear one

@@ -39,11 +39,11 @@ def _ring(channels: str, samples: str) -> Any:
 
 
 class Shed(IntEnum):
-    """What the engine leaves out, each on top of the last. Masking and the limiter are never shed."""
+    """What the engine leaves out. Masking and the limiter are never shed."""
 
     NOTHING = 0
     RELAY = 1
-    SEPARATOR = 2
+    SEPARATOR = 1  # it rests when no relay needs it
 
 
 class LoopState(IntEnum):
@@ -146,7 +146,6 @@ class Talkers:
     may_be_relayed: np.ndarray = _array(
         "seat", bool
     )  # it has the floor, and the voice is no private outsider's
-    overlapping: bool = False  # lately, and for longer than it takes to hand over a turn
 
 
 # plan

@@ -1,6 +1,6 @@
 """Deciding how much work the engine leaves out when the computer cannot keep up."""
 
-SHED_WORK = ("nothing", "relay", "relay and separator")  # by level
+SHED_WORK = ("nothing", "relay")  # by level
 
 _WINDOW_S = 0.5
 _LATE_LOAD = 0.9  # the share of a period past which the next one is at risk

@@ -13,7 +13,7 @@ def levels(loads_by_level, seconds, shedding=None):
     return [shedding.update(loads_by_level[shedding.level]) for _ in range(round(seconds / PERIOD_S))]
 
 
-@pytest.mark.parametrize(("loads", "level"), [((0.8, 0, 0), 0), ((1.1, 0.7, 0), 1), ((3, 2, 1.5), 2)])
+@pytest.mark.parametrize(("loads", "level"), [((0.8, 0), 0), ((1.1, 0.7), 1), ((3, 2), 1)])
 def test_it_sheds_within_two_seconds_and_no_more_than_it_must(loads, level):
     assert set(levels(loads, 120)[round(2 / PERIOD_S) :]) == {level}
 
@@ -25,15 +25,14 @@ def test_stalls_on_a_fast_computer_shed_nothing(seed):
     assert not any(map(shedding.update, loads))
 
 
-def test_work_comes_back_a_step_at_a_time_after_half_a_minute_of_calm():
+def test_work_comes_back_after_half_a_minute_of_calm():
     shedding = Shedding(PERIOD_S)
-    assert levels((2, 2, 2), 3, shedding)[-1] == 2
-    after = levels((0.3, 0.3, 0.3), 70, shedding)
-    assert [after.index(level) * PERIOD_S for level in (1, 0)] == pytest.approx([30, 60], abs=1)
+    assert levels((2, 2), 3, shedding)[-1] == 1
+    assert levels((0.3, 0.3), 40, shedding).index(0) * PERIOD_S == pytest.approx(30, abs=1)
 
 
 def test_a_computer_that_is_just_too_slow_tries_ever_more_rarely():
-    ride = levels((1.2, 0.4, 0.3), 1000)
+    ride = levels((1.2, 0.4), 1000)
     tries_s = [i * PERIOD_S for i in range(1, len(ride)) if ride[i] < ride[i - 1]]
     assert tries_s == pytest.approx([31, 92, 213, 454, 935], abs=3)
     assert max(ride) == 1

@@ -31,9 +31,7 @@ class Separation(Stage):
 
     def process(self) -> None:
         out, separator = self.out, self._separator
-        if (
-            self._blocks % self._hop_blocks == 1 % self._hop_blocks
-        ):  # so its frames fall between the slow turns
+        if self._blocks % self._hop_blocks == 1 % self._hop_blocks:  # its frames fall between the slow turns
             self._choose()
         self._blocks += 1
         if not self._wants_masks:
@@ -68,9 +66,7 @@ class Separation(Stage):
         # It wakes at the first sound, so that its filters are full by the time that the gate opens.
         relayed = plan.needed or bool(plan.routes[state.talkers.speaking[: len(plan.routes)]].any())
         self._wants_speech = self._sending or (relayed and state.inputs.shed < Shed.RELAY)
-        # A lone voice is what its microphones hear, less the noise, so it needs no separating to be masked.
-        tangled = state.talkers.overlapping and state.inputs.shed < Shed.SEPARATOR
-        self._wants_masks = self._wants_speech or (state.policy.masking and (tangled or self._for_paper))
+        self._wants_masks = self._wants_speech or (state.policy.masking and self._for_paper)
         if was_running and not self._wants_masks:
             self._rest()
 

@@ -5,7 +5,7 @@ import numpy as np
 from ...jit import bind
 from ..cabin_model import CabinModel
 from ..stage import Stage
-from ..state import NEVER_S, State
+from ..state import State
 from .estimator import Estimator
 from .floor import Floor
 from .levels import VoicePaths
@@ -13,14 +13,12 @@ from .noise import NoiseTracker
 from .shouts import Shouts, find_shouts
 
 TURN_END_S = 0.15  # a seat without the floor is relayed while it speaks, or turns would lose their ends
-OVERLAP_S, OVERLAP_HOLD_S = 0.9, 6.0
 
 
 class Talkers(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state, seats = (out := state.talkers), state, model.seats
         self._step_s, self._has_far_end = model.timing.step_s, len(out.speaking) > seats
-        self._overlap_s, self._apart_s = 0.0, NEVER_S
         self._speaking, self._silent_s = out.speaking[:seats], out.silent_s[:seats]
         self._voices, self._to_source = out.step_density[:seats], 1 / model.own_gain
         self._estimator = Estimator(model, state, self._to_source)
@@ -46,9 +44,6 @@ class Talkers(Stage):
         if self._has_far_end:
             out.step_density[-1] = self._state.far_end.step_density
         out.noise_known = self._noise.step(bool(talking))
-        self._overlap_s = self._overlap_s + self._step_s if len(talking) > 1 else 0.0
-        self._apart_s = 0.0 if self._overlap_s > OVERLAP_S else self._apart_s + self._step_s
-        out.overlapping = self._apart_s < OVERLAP_HOLD_S
         for talker in talking:
             self._paths.learn(talker)
         self._find_shouts()
