@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import scipy.fft
 
 from ..dsp import hermitian
 from ..dsp.fft import as_complex, irfft, sine_window, split, windowed_rfft
@@ -52,7 +53,7 @@ class SpatialFilter:
         self._spoken = np.zeros(seats)
         self._spoke = np.zeros(seats, bool)
         self._frames = self._learned = 0
-        self._design_every = max(5, microphones**2 // 16)  # a design's cost grows quickly with microphones
+        self._design_every = max(7, microphones**2 // 12)  # a design's cost grows quickly with microphones
         self._accumulate = bind(_accumulate, history, self._targets, self._covariance, self._cross)
         design(
             self._covariance, self._cross, self._spoken
@@ -130,8 +131,8 @@ def design(covariance: np.ndarray, cross: np.ndarray, trust: np.ndarray) -> Desi
     # Half the way to white: the rumble must not take all the taps.
     weights = np.convolve(power, np.ones(31), "same") ** -0.5
     spectra[rows == columns] += LOADING * (power + 0.1 * (power * weights).mean() / weights)
-    lags = np.fft.irfft(spectra * weights).T
+    lags = scipy.fft.irfft(spectra * weights).T
     correlations = np.empty((TAPS, microphones, microphones))
     correlations[:, rows, columns], correlations[:, columns, rows] = lags[:TAPS], lags[-np.arange(TAPS)]
-    wanted = np.fft.irfft(as_complex(cross) * weights)[..., :TAPS].T.copy()
+    wanted = scipy.fft.irfft(as_complex(cross) * weights.astype(np.float32))[..., :TAPS].T.astype(float, "C")
     return Design(multichannel_levinson(correlations, wanted).T, trust)

@@ -22,16 +22,19 @@ PROBE_FADE_S = 0.02
 class Noise(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state = (out := state.noise), state
-        timing, speakers, self._to_ear = model.timing, len(out.feeds), model.speaker_to_ear
-        listeners = state.listeners
-        self._synthesis, self._blocks = Synthesis(model, state), timing.blocks_per_step
-        self._played, self._spared = np.zeros((speakers, BANDS)), np.zeros_like(out.spared_density)
+        timing, listeners = model.timing, state.listeners
+        self._synthesis = Synthesis(model, state)
+        played, spared = np.zeros_like(out.step_feeds), np.zeros_like(out.spared_density)
         self._render = bind(
             _render, state.masker.need_density, state.sounds.extra_density, state.probe.density,
-            timing.decay(PROBE_FADE_S), np.zeros_like(self._spared), state.media_presence.density,
+            timing.decay(PROBE_FADE_S), np.zeros_like(spared), state.media_presence.density,
             state.ducking.masker_shares, model.caps_pa2, state.media_presence.room_pa2, model.speaker_to_ear,
             listeners.safety_factors, Loudspeakers(listeners.to_ear, listeners.shares, listeners.drives),
-            self._synthesis.arrays, self._spared, self._played, Yielding.of(model, state), out.feeds,
+            self._synthesis.arrays, spared, played, Yielding.of(model, state), out.feeds,
+        )  # fmt: skip
+        self._sum_up = bind(
+            _sum_up, played, spared, self._synthesis.leakage, timing.blocks_per_step, model.speaker_to_ear,
+            listeners.to_ear, out.step_feeds, out.step_density, out.least_density, out.spared_density,
         )  # fmt: skip
 
     def process(self) -> None:
@@ -39,11 +42,7 @@ class Noise(Stage):
         self._render(self._state.output.gain, self._state.probe.despite_mute)
 
     def step(self) -> None:
-        mean = np.matmul(self._played / self._blocks, self._synthesis.leakage, out=self.out.step_feeds)
-        np.einsum("sb,seb->eb", mean, self._to_ear, out=self.out.step_density)
-        np.einsum("sb,seb->eb", mean, self._state.listeners.to_ear, out=self.out.least_density)
-        np.divide(self._spared, self._blocks, out=self.out.spared_density)
-        self._played[:] = self._spared[:] = 0
+        self._sum_up()
 
 
 @kernel
@@ -70,3 +69,24 @@ def _render(
     give_way(yielding, density)
     add(density, output_gain**2, played)
     synthesise(synthesiser, density, playing, feeds)
+
+
+@kernel
+def _sum_up(
+    played: np.ndarray, spared: np.ndarray, leakage: np.ndarray, blocks: int, to_upright: np.ndarray,
+    to_least: np.ndarray, feeds: np.ndarray, upright: np.ndarray, least: np.ndarray, mean_spared: np.ndarray,
+) -> None:  # fmt: skip
+    """Turns a step's sums into its means."""
+    for mean in (feeds, upright, least, mean_spared):
+        mean.fill(0)
+    for speaker, feed in enumerate(feeds):
+        for asked in range(BANDS):
+            for band in range(BANDS):
+                feed[band] += played[speaker, asked] / blocks * leakage[asked, band]
+        for ear in range(len(upright)):
+            for band in range(BANDS):
+                upright[ear, band] += feed[band] * to_upright[speaker, ear, band]
+                least[ear, band] += feed[band] * to_least[speaker, ear, band]
+    add(spared, 1 / blocks, mean_spared)
+    played.fill(0)
+    spared.fill(0)

@@ -20,7 +20,7 @@ from .means import Means
 EQUALISER_POINTS = 256
 DEEPEST_CUT = 0.01  # of an equaliser's largest power gain; a deeper one would add latency
 STANDBY_S = 4.0  # after the last word; the separator then rests, and wakes within a step
-PLAN_EVERY_S = 1.0, 0.25  # for a silent seat, and for one that speaks
+PLAN_EVERY_S = 2.0, 0.45  # for a silent seat, and for one that speaks
 NOTICEABLE_DB = 3.0
 ASIDE_M = 0.3  # a talker this far to the left or right is wholly on that side
 
@@ -86,7 +86,7 @@ class RelayPlan(Stage):
         if self._gains.update(talker, self._beams, elapsed_s):
             gains = self._gains.gains[talker]
             largest = gains.max(1, keepdims=True)
-            shapes = (gains / largest.clip(1e-30)).clip(DEEPEST_CUT) @ self._to_bins
+            shapes = np.maximum(gains / (largest + 1e-30), DEEPEST_CUT) @ self._to_bins
             self._taps[:, talker] = np.sqrt(largest) * minimum_phase(np.sqrt(shapes))[:, :EQUALISER_TAPS]
             self.out.routes[talker], self._planned[talker] = largest[:, 0] > 0, largest.any()
             self._published = None
