@@ -22,7 +22,7 @@ HEADREST_M = 0.3  # a loudspeaker this near moves with the seat
 SURVEY_ERROR_M = 0.04
 DIRECT_S = 0.0012  # after the first arrival
 LATE_OVER_FAR, LEAST_DIRECT_SHARE = 3.0, 0.1
-FAR_SHARES = 0.0, 0.45, 0.65  # of the cover
+FAR_SHARES = 0.0, 0.5, 0.84  # of the cover
 SPILL_COST = 2.0  # of a masker's power at another seat, which a relay must overcome, over that at its own
 LARGEST_BOOST = 10.0  # of a band that a loudspeaker plays weakly, over its middle band
 _LOUDNESS = SHAPE * A_WEIGHTED_WIDTHS_HZ / (SHAPE @ A_WEIGHTED_WIDTHS_HZ)  # each band's share of a masker
@@ -152,10 +152,14 @@ def _levels(feeds: np.ndarray, to_ear: np.ndarray) -> np.ndarray:
 
 def _least_covered(gains: np.ndarray, shares: np.ndarray) -> tuple[Loudspeakers, np.ndarray]:
     """From (loudspeaker, ear, posture, band) gains. Also gives the densities that bring 1 to each ear."""
-    to_ear = gains.mean(2)
+    to_ear = mean = gains.mean(2)
     for attempt in range(3):
         drives = 1 / (np.maximum(to_ear, np.median(to_ear, -1, keepdims=True) / LARGEST_BOOST) + 1e-30)
-        loudspeakers, feeds = Loudspeakers(to_ear, shares, drives), np.zeros((len(gains), BANDS))
+        # An ear that loses the far loudspeaker has turned to its headrest, which makes that up more cheaply.
+        kept = np.exp(np.log(to_ear / mean) @ IMPORTANCE)
+        kept /= kept.max(1, keepdims=True)
+        loudspeakers = Loudspeakers(to_ear, np.where(shares < 1, shares * kept, 1), drives)
+        feeds = np.zeros((len(gains), BANDS))
         share_out(np.ones((2, BANDS)), loudspeakers, feeds, np.zeros(len(gains), int))
         if attempt < 2:
             worst = (np.log(np.einsum("sb,sepb->epb", feeds, gains) + 1e-40) @ IMPORTANCE).argmin(1)

@@ -23,7 +23,7 @@ from .position import Positions
 MEMORY_S, PLACE_MEMORY_S = 0.7, 0.2
 CLEAR_OF_OTHERS, OUTLIER = 10.0, 10.0
 OWN_WEIGHT, LISTENER_WEIGHT = 0.2, 2.5  # of a seat's microphones
-ECHO_SHARE = 0.25  # the canceller errs towards too much, and too little speech is the unsafe side
+ECHO_SHARE = 0.35  # the canceller errs towards too much, and too little speech is the unsafe side
 UNHEARD_RATIO = 1.3  # a talker is rarely better placed for their own microphones than the model has them
 LARGEST_CORRECTION, LARGEST_RIPPLE = 12.0, 4.0
 PRIOR_STEPS = 2.0  # of a voice as loud as the noise, which a guess is worth

@@ -12,6 +12,7 @@ from .levels import VoicePaths
 from .noise import NoiseTracker
 from .shouts import Shouts, find_shouts
 
+TEACHING = 0.7  # the probability of speech from which a step tells of the talker's paths
 TURN_END_S = 0.15  # a seat without the floor is relayed while it speaks, or turns would lose their ends
 
 
@@ -44,11 +45,13 @@ class Talkers(Stage):
         if self._has_far_end:
             out.step_density[-1] = self._state.far_end.step_density
         out.noise_known = self._noise.step(bool(talking))
+        probabilities = self._estimator.probabilities.tolist()
         for talker in talking:
-            self._paths.learn(talker)
+            if probabilities[talker] > TEACHING:
+                self._paths.learn(talker)
         self._find_shouts()
         silent_s = self._silent_s.tolist()
-        floor.fuse(self._state.separation.voice_scores.tolist(), self._estimator.probabilities.tolist())
+        floor.fuse(self._state.separation.voice_scores.tolist(), probabilities)
         floor.pass_floor(self._zones, silent_s)
         for seat, shouting in enumerate(out.shouting.tolist()):
             has_floor = floor.holds_floor[seat] or silent_s[seat] < TURN_END_S

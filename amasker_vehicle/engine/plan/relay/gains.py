@@ -19,7 +19,7 @@ from .lift import lift
 from .means import COVER_S, LEAP, LEAP_S, Means
 
 AIM_SII = 0.6
-PRIVATE_AIM_SII = 0.53  # the last decibels of a private relay cost masker
+PRIVATE_AIM_SII = 0.57  # the last decibels of a private relay cost masker
 MASKED_AIM_SII = 0.68  # a masker and the voices under it cost more words than road noise does
 HARD_TO_FOLLOW_SII = 0.4
 WIDTHS_HZ = np.diff(EDGES_HZ)
