@@ -6,7 +6,7 @@ from ..calibration.model import NOMINAL_FULL_SCALE_DB_SPL, Calibration
 from ..dsp.resampling import inner_paths, trimmed
 from ..hearing import propagation
 from ..hearing.bands import BANDS, band_gains, smearing
-from ..hearing.coverage import Coverage
+from ..hearing.coverage import DEAD, Coverage
 from ..hearing.levels import pascals
 from ..hearing.sii import IMPORTANCE
 from ..layout import ports
@@ -49,8 +49,9 @@ class CabinModel:
         self.microphone_paths, self.echo_paths = by_lateness[0].copy(), trimmed(by_lateness, ECHO_TAIL_DB)
         self.speaker_to_ear = band_gains(self.ear_paths, self.timing.rate_hz)
         self.reach = np.exp(np.log(self.speaker_to_ear + 1e-30) @ IMPORTANCE)  # loudspeaker, ear
+        live = self.reach > DEAD * self.reach.max(0)
         # Each ear is served by the loudspeaker that puts the largest share of its sound there.
-        self.speaker_of_ear = (self.reach / self.reach.sum(1, keepdims=True)).argmax(0)
+        self.speaker_of_ear = (live * self.reach / self.reach.sum(1, keepdims=True)).argmax(0)
         self.coverage = Coverage(self.layout, self.ear_paths, self.timing.rate_hz, self.speaker_of_ear)
         self.ordinary_covers = [
             self.coverage.ordinary(seat, margins.SEAT_TRAVEL_M) for seat in range(self.seats)

@@ -4,8 +4,8 @@ from ..hearing.levels import pascals
 
 # Privacy. Each makes a voice count for more, or its cover for less.
 
-AIM_SHARE = 0.86  # of a level's SII, so that the swings from one phrase to the next stay under it
-FAR_END_AIM_SHARE = 0.65  # of that again, since a slip turns the far end down and costs the caller words
+AIM_SHARE = 0.83  # of a level's SII, so that the swings from one phrase to the next stay under it
+FAR_END_AIM_SHARE = 0.67  # of that again, since a slip turns the far end down and costs the caller words
 VOICE_DB = 0.3, 0.8  # no microphone is at a listener's ear; with measured ears, and without
 FAR_END_SPILL = 1.4  # people change the paths to the other seats more than those to their own
 ROAD_AT_EAR = 0.85  # of the microphones' noise: the roof lifts a diffuse field more than a head does

@@ -143,6 +143,7 @@ class Talkers:
     noise_density: np.ndarray = _array("microphone band")
     shouting: np.ndarray = _array("seat", bool)
     noise_known: bool = False
+    doubted: np.ndarray = _array("seat", bool)  # its voice may be a private outsider's
     may_be_relayed: np.ndarray = _array(
         "seat", bool
     )  # it has the floor, and the voice is no private outsider's

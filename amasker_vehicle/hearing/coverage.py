@@ -20,6 +20,8 @@ from .sii import IMPORTANCE
 
 HEADREST_M = 0.3  # a loudspeaker this near moves with the seat
 SURVEY_ERROR_M = 0.04
+SETTLED = 0.04, 0.04, 0.04, 20.0  # a posture this near to upright
+DEAD = 1e-4  # of what the best loudspeaker brings
 DIRECT_S = 0.0012  # after the first arrival
 LATE_OVER_FAR, LEAST_DIRECT_SHARE = 3.0, 0.1
 FAR_SHARES = 0.0, 0.5, 0.84  # of the cover
@@ -81,10 +83,12 @@ class Coverage:
         return self._cover(seat, ORDINARY, np.max([*louder, slid], 0))
 
     def tracked(self, seat: int, head_m: np.ndarray, yaw_deg: float | None) -> SeatCover:
-        """For a head that a camera reports. It may be back upright before the next report."""
+        """For a head that a camera reports. One that has left its place may land anywhere before the next."""
         postures = tracked_postures(self._layout.seats[seat], head_m, yaw_deg)
         loudest = self._loudest(seat, posed_ears(self._layout.seats[seat], postures))
-        return self._cover(seat, postures, loudest.clip(1))
+        settled = np.all(np.abs(postures.mean(0)) < SETTLED)
+        floor = 1 if settled else self.ordinary(seat, 0.0).loudest
+        return self._cover(seat, postures, np.maximum(loudest, floor))
 
     def _cover(self, seat: int, postures: np.ndarray, loudest: np.ndarray) -> SeatCover:
         sitter, ears = self._layout.seats[seat], slice(2 * seat, 2 * seat + 2)
@@ -93,7 +97,7 @@ class Coverage:
         voices = voices.reshape(len(voices), 2, -1, BANDS) / self._upright_voices[:, ears, None]
         mixes = [_least_covered(gains, shares) for shares in self._candidates(seat)]
         loudspeakers, feeds = min(mixes, key=lambda mix: self._cost(seat, mix[1]))
-        upright_levels = feeds[:, None] * self._to_ear[:, ears] @ _LOUDNESS
+        upright_levels = feeds[:, None] * self._to_ear[:, ears] @ _LOUDNESS + 1e-30
         by_ear = gains.transpose(1, 2, 0, 3), voices.transpose(1, 2, 0, 3)
         return SeatCover(loudspeakers, feeds, *by_ear, upright_levels, loudest)
 
@@ -116,6 +120,7 @@ class Coverage:
         far &= ~self._near[:, ears].any(1)
         far[self._speaker_of_ear] = False
         reach = np.log(self._to_ear[:, ears].mean(1) + 1e-30) @ IMPORTANCE
+        far &= reach > reach.max() + np.log(DEAD)
         best = far & (reach == reach.max(where=far, initial=-np.inf))
         return [own + share * best[:, None] for share in (FAR_SHARES if far.any() else (0.0,))]
 

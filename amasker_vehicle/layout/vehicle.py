@@ -173,7 +173,7 @@ class Vehicle(Table):
             raise ValueError('no VSS signal is mapped for `kuksa` to give; set map = "vss"')
         for key, signal in self.can_signals.items():
             if key.partition(".")[0] in VSS_ONLY or signal.on_change:
-                raise ValueError(f"{key} is a CAN signal, and heads, slides and `on_change` are for VSS")
+                raise ValueError(f"{key} is on CAN; heads, slides and `on_change` are for VSS signals")
         if any(self.signals.head.values()) and self.rear_axle is None:
             raise ValueError("heads are mapped, so `rear_axle` must give its centre in the layout's axes")
         return self

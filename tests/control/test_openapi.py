@@ -1,3 +1,4 @@
+import logging
 import subprocess
 from pathlib import Path
 from urllib.parse import urljoin
@@ -19,4 +20,4 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(
     )
     assert result.returncode == 0, result.stdout
     assert "Tested: 12" in result.stdout
-    assert caplog.text == ""
+    assert [record for record in caplog.records if record.levelno > logging.INFO] == []

@@ -8,6 +8,7 @@ from amasker_vehicle.engine.cabin_model import CabinModel
 from amasker_vehicle.engine.margins import PEAK_FEED
 from amasker_vehicle.engine.render.limiter import Limiter, limit
 from amasker_vehicle.hearing.levels import a_weighting, db_spl
+from amasker_vehicle.simulation.pose import AHEAD
 
 from .rides import NEAREST, UNDECIMATED, car, with_the_driver
 
@@ -39,7 +40,7 @@ FEEDS = {
 }
 
 
-def limited(feeds, amplifier_gain=1.0):
+def limited(feeds, amplifier_gain=1.0, pose=AHEAD):
     """Returns the feeds after the limiter, and the pascals at each ear."""
     _, calibration = car(settings=UNDECIMATED)
     layout = car(settings=UNDECIMATED)[0].layout
@@ -51,11 +52,11 @@ def limited(feeds, amplifier_gain=1.0):
     for block in blocks:
         limit(limiter, block, known.caps_pa2, PEAK_FEED, np.zeros(timing.block, np.float32))
     played = np.hstack(blocks)
-    return played, scipy.signal.oaconvolve(played[:, None], amplifier_gain * ear_paths(), axes=-1).sum(0)
+    return played, scipy.signal.oaconvolve(played[:, None], amplifier_gain * ear_paths(pose), axes=-1).sum(0)
 
 
-def ear_paths():
-    return with_the_driver(NEAREST, settings=UNDECIMATED)[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
+def ear_paths(pose=AHEAD):
+    return with_the_driver(pose, settings=UNDECIMATED)[0].loudspeaker_paths().ears.reshape(SPEAKERS, 8, -1)
 
 
 def loudest_seconds_dba(ears_pa):
@@ -75,5 +76,5 @@ def test_no_feed_gets_past_the_limiter(kind, amplifier_gain):
 
 def test_a_loud_masker_is_held_near_the_cap_and_a_soft_one_is_untouched():
     noise = np.random.default_rng(0).normal(0, 1, (SPEAKERS, len(TIME_S))).astype(np.float32)
-    assert loudest_seconds_dba(limited(0.1 * noise)[1])[:2].max() > 77
+    assert loudest_seconds_dba(limited(0.1 * noise, pose=NEAREST)[1])[:2].max() > 77
     assert np.array_equal(limited(0.005 * noise)[0], 0.005 * noise)

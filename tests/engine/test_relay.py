@@ -14,7 +14,7 @@ from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_means
 from amasker_vehicle.simulation.cabin import exact_calibration
 
-from .rides import after_the_start
+from .rides import STARTED_S, after_the_start
 from .talk import FRONT, REAR, car, switched, talk, turns
 
 HIGHWAY = {"speed_kph": 120, "tracked": True}
@@ -173,7 +173,8 @@ def test_a_busy_computer_sheds_the_relay_and_keeps_masking(layout):
     engine = Engine(layout, car()[1], b"key")
     engine.shed = Shed.SEPARATOR
     controls = switched(layout, REAR, private=True)
-    heard = talk(car(), turns(REAR, 1, dba=RAISED_DBA), controls, engine=engine, **HIGHWAY)
+    turn = replace(turns(REAR, 1, dba=RAISED_DBA)[0], start_s=STARTED_S)
+    heard = talk(car(), [turn], controls, engine=engine, **HIGHWAY)
     assert not after_the_start(heard)[:, channels_of(layout, *REAR)].any()
     assert heard.sii("rear_left", "driver") <= 0.20
     assert "busy" in heard.status("rear_left", 3).relay_limit

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.engine.talkers.network import Weights, estimate
+from amasker_vehicle.engine.talkers.vad import Vad, detect
 from amasker_vehicle.resources import resource
 from amasker_vehicle.simulation.everyday import everyday_sound
 from amasker_vehicle.simulation.movement import Move, Movement
@@ -75,3 +76,19 @@ def test_the_first_word_of_a_short_remark_is_covered(dba):
 def test_in_random_cars_and_postures_no_private_voice_is_relayed_out_and_the_status_holds():
     outcome = postures.outcome_of(1000, find_voices(CLIPS), moving=False, rate_hz=16_000)
     assert outcome.relayed_s == 0 and outcome.hopeful_sii <= postures.TOO_HOPEFUL_SII
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "speaking"),
+    [
+        ([0.2] * 4, [0, 1, 2, 3]),
+        ([0.65, 0.3, 0.02, 0], [0, 1]),
+        ([0.98, 0.1, 0, 0], [0]),
+        ([0.3, 0.1, 0, 0], []),
+    ],
+)
+def test_a_voice_in_doubt_is_every_likely_seat_s(probabilities, speaking):
+    vad, found = Vad.of(0.008, np.ones((4, 18))), np.zeros(4, bool)
+    vad.estimates[:, 0] = probabilities
+    detect(vad, True, np.full(4, 9.0), np.zeros(4), found)
+    assert np.flatnonzero(found).tolist() == speaking

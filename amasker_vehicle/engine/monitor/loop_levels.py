@@ -22,7 +22,7 @@ class Levels:
         self._channels = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._quiet = np.zeros(len(self._channels), bool)
         self.amplitudes = np.ones(len(self._channels))  # of the paths over the calibration's, where faulty
-        self.louder = self.too_loud = False
+        self.louder = self.too_loud = self._amplifier_down = False
         self.fault: Reason | None = None
 
     def take(self, findings: Findings) -> None:
@@ -39,9 +39,10 @@ class Levels:
         elif self.louder:
             return
 
+        if self._amplifier_down and least[-1] > ALL_QUIETER:
+            self._quiet[:] = self._amplifier_down = False  # also those that play too softly to tell
+        self._amplifier_down |= bool(most[-1] < ALL_QUIETER)
         quiet = self._quiet[speakers] & (least[:-1] < ONE_QUIETER)
-        if least[-1] > ALL_QUIETER and self._quiet[speakers].all():
-            quiet[:] = False  # the amplifier is back, for the loudspeakers that play too softly to tell too
         quiet |= (most[:-1] < ONE_QUIETER) | (most[-1] < ALL_QUIETER)
         self._quiet[speakers] = quiet
 

@@ -63,7 +63,7 @@ class Uplink:
         self._period = np.zeros((model.layout.audio.period_frames, 1), np.float32)
         self._send = bind(
             _send, self._memory, state.separation.speech_pa, state.aec.residual_echo, state.talkers.silent_s,
-            self._chosen, self._to_echo, sine_window(frame),
+            state.talkers.doubted, self._chosen, self._to_echo, sine_window(frame),
             np.exp(-quarter_s / np.array([OPENING_S, CLOSING_S, SMOOTH_S])), self._period,
         )  # fmt: skip
         self.start(())
@@ -87,14 +87,15 @@ class Uplink:
 
 @kernel
 def _send(
-    memory: Memory, speech: np.ndarray, residual: np.ndarray, silent_s: np.ndarray, chosen: np.ndarray,
-    to_echo: np.ndarray, window: np.ndarray, decays: np.ndarray, period: np.ndarray, turn: int, scale: float,
+    memory: Memory, speech: np.ndarray, residual: np.ndarray, silent_s: np.ndarray, doubted: np.ndarray,
+    chosen: np.ndarray, to_echo: np.ndarray, window: np.ndarray, decays: np.ndarray, period: np.ndarray,
+    turn: int, scale: float,
 ) -> None:  # fmt: skip
     frame, block, gate, speaking = len(window), speech.shape[1], memory.gate, False
     write(memory.speech, speech)
     if not turn:
         for seat in range(len(chosen)):
-            speaking |= chosen[seat] and silent_s[seat] < HANGOVER_S
+            speaking |= chosen[seat] and silent_s[seat] < HANGOVER_S and not doubted[seat]
         gate[0] = speaking + decays[0 if speaking else 1] * (gate[0] - speaking)
         gate[0] *= gate[0] >= 1e-3
         spectra = scratch((len(chosen), frame // 2 + 1), np.complex64)

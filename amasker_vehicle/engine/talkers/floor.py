@@ -4,7 +4,7 @@ import math
 
 MEMORY_S = 0.035
 VOICE_WEIGHT = 3.0  # the log odds between a voice that matches its seat's print and one that does not
-SURE, STILL_SURE, SURE_FOR_S = 0.93, 0.8, 0.6
+SURE, STILL_SURE, SURE_FOR_S = 0.93, 0.8, 0.45
 TAKEOVER_LEAD, TAKEOVER_STEPS = 0.3, 3
 YIELDS_AFTER_S = 0.02  # of silence, if somebody else is talking
 KEEPS_FOR_S = 1.0  # if nobody is

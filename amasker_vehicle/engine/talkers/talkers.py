@@ -5,7 +5,7 @@ import numpy as np
 from ...jit import bind
 from ..cabin_model import CabinModel
 from ..stage import Stage
-from ..state import State
+from ..state import NEVER_S, State
 from .estimator import Estimator
 from .floor import Floor
 from .levels import VoicePaths
@@ -13,6 +13,7 @@ from .noise import NoiseTracker
 from .shouts import Shouts, find_shouts
 
 TEACHING = 0.7  # the probability of speech from which a step tells of the talker's paths
+RIVAL_S = 0.5  # for so long after a private outsider's word, a voice that is not identified may be theirs
 TURN_END_S = 0.15  # a seat without the floor is relayed while it speaks, or turns would lose their ends
 
 
@@ -57,6 +58,8 @@ class Talkers(Stage):
             has_floor = floor.holds_floor[seat] or silent_s[seat] < TURN_END_S
             known = floor.identified[seat] or self._harmless[seat]
             out.may_be_relayed[seat] = has_floor and known and not shouting
+            rival_s = min((silent_s[rival] for rival in self._private_rivals[seat]), default=NEVER_S)
+            out.doubted[seat] = rival_s < RIVAL_S and not floor.identified[seat]
 
     def obey(self) -> None:
         groups = self._state.policy.audience.groups
@@ -65,3 +68,4 @@ class Talkers(Stage):
         audience = self._state.policy.audience
         kept_from = np.array(audience.outside) & np.array(audience.private)[:, None]
         self._harmless = ~(np.array(audience.relayed) @ kept_from.T).any(1)
+        self._private_rivals = [np.flatnonzero(column).tolist() for column in kept_from.T]

@@ -9,13 +9,12 @@ from ...jit import kernel, scratch
 from .network import OUTPUTS, OWN, REST
 
 SPEECH = 0.6  # the probability that anybody speaks, from which it counts
-MIGHT_BE_THEIRS = (
-    0.25  # a seat's share of that. So a voice between two seats is both's, and is masked as both
-)
+# Of the likeliest seat's. So a voice between seats is everybody's there, and is masked as all of theirs.
+MIGHT_BE_THEIRS, UNLIKELY = 0.3, 0.1
 GOES_ON = 0.35  # for a seat that is speaking already
 HANGOVER_S = 0.15  # the network itself bridges shorter gaps
-# A bump can pass for a word's start. So a blip that breaks a long silence is taken back if nothing follows.
-BLIP_S, LONG_SILENCE_S = 0.08, 1.5
+# A bump can pass for a word's start. So a blip that breaks a silence is taken back if nothing follows.
+BLIP_S, LONG_SILENCE_S = 0.08, 0.5
 # Under a sound that is far louder, a small error of its share would be a large one of the voice.
 DROWNED, OVER_USUAL, USUAL_S = 0.7, 3.0, 1.5
 
@@ -33,12 +32,12 @@ class Vad(NamedTuple):
 
 @kernel
 def detect(vad: Vad, allowed: bool, silent_s: np.ndarray, voiced_s: np.ndarray, speaking: np.ndarray) -> None:
-    total = 0.0
+    total = likeliest = 0.0
     for seat in range(len(speaking)):
-        total += vad.estimates[seat, 0]
+        total, likeliest = total + vad.estimates[seat, 0], max(likeliest, vad.estimates[seat, 0])
     for seat in range(len(speaking)):
         probability = vad.estimates[seat, 0]
-        starts = total > SPEECH and probability > MIGHT_BE_THEIRS * min(total, 1.0)
+        starts = total > SPEECH and probability > max(MIGHT_BE_THEIRS * likeliest, UNLIKELY)
         fires = allowed and (starts or (speaking[seat] and probability > GOES_ON))
         silent_s[seat] = _silence_s(fires, silent_s[seat], vad.hop_s, vad.onsets_s[seat])
         speaking[seat] = silent_s[seat] < HANGOVER_S

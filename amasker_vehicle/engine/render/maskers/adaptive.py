@@ -18,7 +18,7 @@ from .swells import Swells
 ATTACK_S, RELEASE_S, FIRST_WORD_S = 0.05, 0.2, 0.25  # the first word is followed at once
 HOLD_S, FADE_S, SILENT_S = 0.4, 0.25, 2.4  # after the last word
 # The start of a turn has no history to plan from, so it gets more masker and shallower swells.
-NEW_TURN_S, ONSET_FOLLOWING, ONSET_SWELLS = 0.8, 0.65, 0.5
+NEW_TURN_S, ONSET_FOLLOWING, ONSET_SWELLS = 0.8, 0.85, 0.5
 
 
 class AdaptiveMasker(Stage):
