@@ -66,7 +66,7 @@ def test_a_talker_who_is_not_private_is_not_masked(layout):
 
 def test_masking_starts_within_100_ms_of_the_switch(layout):
     off, on = switched(layout), switched(layout, REAR, private=True)
-    heard = talk(car(), turns(REAR, 1), lambda time_s: on if time_s >= 2 else off)
+    heard = talk(car(), turns(REAR, 1), lambda time_s: on if time_s >= 2 else off, tracked=True)
     assert heard.masker_dba("driver", (1, 2)) < 0
     assert heard.masker_dba("driver", (2.06, 2.1)) > heard.speech_dba("rear_left", "driver")
 

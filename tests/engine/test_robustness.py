@@ -133,8 +133,7 @@ def test_sound_swells_and_fades_at_every_switch():
     for feed in [*heard.playback.T, *heard.playback[::-1].T]:  # backwards, a stop is a start
         sounding = np.flatnonzero(feed)
         for start in sounding[1:][np.diff(sounding) > near]:
-            if (level := feed[start : start + near].std()) < 1e-8:  # the last bits of a fade
-                continue
+            level = max(feed[start : start + near].std(), 1e-8)  # under that are only a fade's last bits
             assert feed[start : start + edge].std() < 0.3 * level
             edges += 1
     assert edges >= 24
