@@ -122,13 +122,14 @@ def switching(layout):
         replace(on, seats=tuple(replace(seat, private=False) for seat in on.seats)),
         replace(on, seats=tuple(replace(seat, level="confidential", focus=True) for seat in on.seats)),
         replace(on, seats=tuple(replace(seat, zone="all", cues=1) for seat in on.seats)),
+        replace(on, muted=True),
     ]
     return lambda time_s: states[int(2 * time_s - 2)] if time_s > 1 and time_s % 0.5 < 0.25 else on
 
 
 def test_sound_swells_and_fades_at_every_switch():
     cabin, calibration = car()
-    heard = drive(cabin, calibration, 3.45, controls=switching(cabin.layout))
+    heard = drive(cabin, calibration, 3.95, controls=switching(cabin.layout))
     edge, near, edges = RATE_HZ // 2000, RATE_HZ // 50, 0
     for feed in [*heard.playback.T, *heard.playback[::-1].T]:  # backwards, a stop is a start
         sounding = np.flatnonzero(feed)
