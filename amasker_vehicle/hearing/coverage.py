@@ -91,9 +91,8 @@ class Coverage:
         return self._cover(seat, postures, np.maximum(loudest, floor))
 
     def _cover(self, seat: int, postures: np.ndarray, loudest: np.ndarray) -> SeatCover:
-        sitter, ears = self._layout.seats[seat], slice(2 * seat, 2 * seat + 2)
-        gains = self._gains(seat, posed_ears(sitter, postures))
-        voices = propagation.modelled_gains(self._mouths, posed_ears(sitter, postures))
+        posed, ears = posed_ears(self._layout.seats[seat], postures), slice(2 * seat, 2 * seat + 2)
+        gains, voices = self._gains(seat, posed), propagation.modelled_gains(self._mouths, posed)
         voices = voices.reshape(len(voices), 2, -1, BANDS) / self._upright_voices[:, ears, None]
         mixes = [_least_covered(gains, shares) for shares in self._candidates(seat)]
         loudspeakers, feeds = min(mixes, key=lambda mix: self._cost(seat, mix[1]))

@@ -18,7 +18,7 @@ class Geometry:
         self.seats, self.microphones = self.distances_m.shape
         self.radians_per_m = 2 * np.pi * np.fft.rfftfreq(FRAME, 1 / rate_hz) / propagation.SOUND_SPEED_M_PER_S
 
-        own = np.array([[name in part.seats for part in layout.microphones] for name in layout.seat_names])
+        own = propagation.own_microphones(layout)
         nearest_first = np.lexsort((self.distances_m, ~own))
         # A seat's speech is estimated as its nearest own microphone hears it.
         self.references = nearest_first[:, 0].copy()

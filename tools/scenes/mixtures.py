@@ -64,7 +64,7 @@ def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.r
     rest = _road(cabin, speed_kph, rng) + _disturbances(cabin, dry, sounds, effort_dba, rng)
     gains = 10 ** (rng.normal(0, rng.uniform(0, 1.5), (len(rest), 1)) / 20).astype(np.float32)
     return Scene(
-        _as_measured(layout, rng.uniform(0, 0.04), rng), who, speech * gains, (speech.sum(0) + rest) * gains
+        as_measured(layout, rng.uniform(0, 0.04), rng), who, speech * gains, (speech.sum(0) + rest) * gains
     )
 
 
@@ -76,7 +76,7 @@ def _console_cabin(rng: np.random.Generator) -> Cabin:
     return Cabin(layout, int(rng.integers(FIRST_SEED, 2**31)), interior)
 
 
-def _as_measured(layout: Layout, error_m: float, rng: np.random.Generator) -> Layout:
+def as_measured(layout: Layout, error_m: float, rng: np.random.Generator) -> Layout:
     """The layout as its installer wrote it, for people who do not sit where it says."""
     seats = [seat.model_copy(update={"head": tuple(rng.normal(seat.head, error_m))}) for seat in layout.seats]
     return layout.model_copy(update={"seats": tuple(seats)})

@@ -9,6 +9,7 @@ from ...hearing.bands import BANDS
 from ...hearing.sii import NORMAL_SPEECH_DENSITY
 from ...jit import kernel, scratch
 from ...layout.model import Layout
+from .noise import SILENCE
 from .position import SCORES, Positions
 
 # Rows by band: what a seat hears over the noise, the residual echo over the noise, what it hears over a
@@ -18,7 +19,6 @@ FIRST_SCORE = BY_BAND * BANDS
 FIRST_FIXED = FIRST_SCORE + 2 * SCORES + 3
 FEATURES = FIRST_FIXED + 4
 NEPER = 0.4  # so that the features are about 1 in size
-SILENCE = 1e-16  # Pa²/Hz
 
 
 class Features(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 import soxr
 from scipy import fft, ndimage, signal
 
+from amasker_vehicle.hearing.propagation import SOUND_SPEED_M_PER_S
 from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin
 from amasker_vehicle.simulation.everyday import everyday_sound
@@ -15,7 +16,7 @@ from amasker_vehicle.simulation.random_cars import random_cabin
 from amasker_vehicle.simulation.road import RoadNoise
 from amasker_vehicle.simulation.weather import Weather
 from tools.scenes.corpus import RATE_HZ
-from tools.scenes.mixtures import SAMPLES, SCENE_S, at_level, excerpt
+from tools.scenes.mixtures import SAMPLES, SCENE_S, as_measured, at_level, excerpt
 from tools.scenes.paths import through
 from tools.scenes.warning_sounds import WARNINGS
 
@@ -62,8 +63,7 @@ def random_scene(speakers: Sounds, cries: Sounds, noises: Sounds, rng: Random) -
         rest += _from_anywhere(at_level(_warning(rng), rng.uniform(50, 80)), cabin, rng)
     echo, like_echo = _echo(cabin, dry.sum(0), speakers, noises, effort_dba, rng)
     gains = 10 ** (rng.normal(0, rng.uniform(0, 1.5), (len(rest), 1)) / 20).astype(np.float32)
-    heads = [seat.model_copy(update={"head": tuple(rng.normal(seat.head, 0.015))}) for seat in layout.seats]
-    surveyed = layout.model_copy(update={"seats": tuple(heads)})
+    surveyed = as_measured(layout, 0.015, rng)
     return Scene(surveyed, dry, laughing > 0, speech * gains, (rest + echo) * gains, like_echo)
 
 
@@ -154,7 +154,7 @@ def _from_anywhere(sound: np.ndarray, cabin: Cabin, rng: Random) -> np.ndarray:
         return through(sound, cabin.paths_from(tuple(rng.uniform(low_m, high_m))).microphones)
     # From outside, it is as loud everywhere.
     direction = rng.normal(size=3)
-    delays = cabin.microphones_m @ direction / np.linalg.norm(direction) / 343 * RATE_HZ
+    delays = cabin.microphones_m @ direction / np.linalg.norm(direction) / SOUND_SPEED_M_PER_S * RATE_HZ
     return np.array([np.roll(sound, round(delay)) for delay in delays])
 
 
