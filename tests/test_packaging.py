@@ -84,4 +84,4 @@ def test_every_library_that_an_install_brings_has_its_licence_listed():
         if name not in brought and (not requirement.marker or requirement.marker.evaluate({"extra": ""})):
             brought.add(name)
             waiting += requires(name) or []
-    assert brought - set(re.findall(r"`(.+?)`", (ROOT / "docs/licences.md").read_text())) == set()
+    assert brought - set(re.findall(r"`(.+?)`", (ROOT / "docs/deployment.md").read_text())) == set()

@@ -33,8 +33,8 @@ def test_the_usual_scenario_has_everybody_talk_and_survives_a_file(name, tmp_pat
 
 
 def test_the_manuals_example_is_valid(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "scenario.md").read_text()
-    example = re.search(r"```toml\nversion = 1\n(.*?)```", manual, re.DOTALL)[1]
+    manual = (Path(__file__).parents[2] / "docs" / "simulate.md").read_text()
+    example = re.search(r"## Scenarios.*?```toml\nversion = 1\n(.*?)```", manual, re.DOTALL)[1]
     soundfile.write(tmp_path / "song.ogg", np.sin(np.arange(16_000)) / 2, 16_000)
     assert {turn.seat for turn in plan_of(tmp_path, example).turns} == {"rear_left", "rear_right", "driver"}
 

@@ -2,7 +2,7 @@
 
     python -m tools.benchmarks.paper SPEECH
 
-It needs the `words` extra, and matplotlib for --plot. docs/paper.md has the method.
+It needs the `words` extra, and matplotlib for --plot. docs/results.md has the method.
 """
 
 import argparse
