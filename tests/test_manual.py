@@ -1,5 +1,14 @@
+import os
 import re
+import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
+
+from amasker_vehicle.errors import InputError
+from tools.benchmarks import results
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]
@@ -27,3 +36,41 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_readme_leads_to_every_page():
     listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", prose(ROOT / "README.md")))
     assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_every_section_of_the_results_names_a_tool_that_exists():
+    sections = results.sections_of(results.PAGE.read_text("utf-8")).values()
+    assert sections and all(find_spec(section.command.split()[0]) for section in sections)
+
+
+def section(title: str, command: str, figures: str = "\nold\n") -> str:
+    return (
+        f"Its method.\n\n<!-- section {title} -->\n```sh\npython -m {command}\n```\n{figures}<!-- end -->\n"
+    )
+
+
+def measure_again(page: Path, *names: str, **variables: str) -> subprocess.CompletedProcess:
+    command = [sys.executable, "-m", "tools.benchmarks.results", "--page", page, *names]
+    return subprocess.run(command, capture_output=True, text=True, cwd=ROOT, env=os.environ | variables)
+
+
+def test_results_are_rewritten_in_place_but_not_by_a_command_that_fails(tmp_path):
+    page, listing = tmp_path / "a page.md", "tools.benchmarks.results --list --page $OTHER_PAGE"
+    (other := tmp_path / "another page.md").write_text(section("listed", "tools.example"))
+    kept = section("broken", "tools.benchmarks.results unknown") + section("long, slow", listing)
+    page.write_text(before := kept + section("quick", listing))
+
+    refused = measure_again(page)
+    assert (refused.returncode, refused.stdout, page.read_text()) == (2, "", before)
+    assert "quick needs OTHER_PAGE" in refused.stderr
+
+    run = measure_again(page, OTHER_PAGE=str(other))
+    assert run.returncode == 1 and "broken failed" in run.stderr
+    printed = "\n```\nlisted             python -m tools.example\n```\n"
+    assert page.read_text() == kept + section("quick", listing, printed)
+
+
+def test_a_section_without_its_end_does_not_swallow_the_next():
+    page = section("one", "tools.example").replace("<!-- end -->", "") + section("two", "tools.example")
+    with pytest.raises(InputError, match="its end"):
+        results.sections_of(page)

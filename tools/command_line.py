@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Iterable, Sequence
 
 
 def argument_parser() -> argparse.ArgumentParser:
@@ -19,3 +20,10 @@ def count(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return int(text)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """In Markdown, for the results page. Each row shows as soon as it has been measured."""
+    print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)

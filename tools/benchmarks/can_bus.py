@@ -99,6 +99,7 @@ def measure(service: Service, shared: Any, seconds: float) -> None:
     if problem := service.health()["can"]["problem"]:
         raise SystemExit(f"CAN: {problem}")
     print("| bus | frames/s | lost | answer p50, p99, p99.9 | core share | slowest to yield |")
+    print("|---" * 6 + "|")
     for index, name in enumerate(CONDITIONS):
         shared.condition = index
         before = np.array([time.monotonic(), cpu_time_s(service), shared.offered, shared.sent])

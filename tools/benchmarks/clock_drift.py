@@ -22,7 +22,7 @@ from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.car import SimulatedCar
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 
 TALKER, OUTSIDERS = "rear_left", ("driver", "passenger")
 SECONDS, SPAN_S, BREATH_S, SPEED_KPH = 20, 4, 0.15, 50
@@ -57,7 +57,7 @@ class DriftingEngine(Engine):
         return due
 
 
-def measure(cabin: Cabin, ppm: float, seed: int) -> str:
+def measure(cabin: Cabin, ppm: float, seed: int) -> list[str]:
     calibration = exact_calibration(cabin)
     engine = DriftingEngine(cabin.layout, calibration, ppm, seed)
     talk = conversation([TALKER], start_s=0.5, pauses_s=(BREATH_S, BREATH_S), seed=seed)
@@ -67,7 +67,7 @@ def measure(cabin: Cabin, ppm: float, seed: int) -> str:
     echo, left = np.reshape(engine.energies, (SECONDS // SPAN_S, -1, 2)).sum(1).T
     spans_s = [(start_s, start_s + SPAN_S) for start_s in range(0, SECONDS, SPAN_S)]
     sii = max(heard.sii(TALKER, seat, span_s) for seat in OUTSIDERS for span_s in spans_s)
-    return "".join(f"{removed_db:6.1f}" for removed_db in 10 * np.log10(echo / left)) + f"{sii:8.2f}"
+    return [f"{ppm:g} ppm", *(f"{db:.0f} dB" for db in 10 * np.log10(echo / left)), f"{sii:.2f}"]
 
 
 def main() -> None:
@@ -76,9 +76,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     cabin = Cabin(load_layout("pi", [f"seats.{TALKER}.private=true"]), arguments.seed)
-    print(f"ppm, the dB of echo removed in each {SPAN_S} s, and the outsiders' worst SII in any of them")
-    for ppm in arguments.ppm:
-        print(f"{ppm:5g}{measure(cabin, ppm, arguments.seed)}", flush=True)
+    spans = [f"{start_s} to {start_s + SPAN_S} s" for start_s in range(0, SECONDS, SPAN_S)]
+    rows = (measure(cabin, ppm, arguments.seed) for ppm in arguments.ppm)
+    print_table(["drift", *spans, "outsiders' worst SII"], rows)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from amasker_vehicle.simulation.recording import Recording
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
 from amasker_vehicle.simulation.speech import NORMAL_DBA, raised_by_db
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 
 TALKER = "rear_left"
 TIMES_S, SPEEDS_KPH = (0, 2, 10, 21, 25), (0, 0, 120, 120, 0)  # it brakes at 0.85 g
@@ -82,17 +82,19 @@ def main() -> None:
     cabin = Cabin(
         load_layout(arguments.layout, [f"seats.{TALKER}.private=true", *arguments.set]), arguments.seed
     )
-    print(f"The worst SII in any {SPAN_S} s, and the masker in dBA at the driver")
-    print(f"{'vehicle state':14}" + "".join(f"{stage:>13}" for stage in STAGES))
-    for name, state in (("with", true_state), ("without", lambda _: VehicleState())):
+
+    def row(name: str, state: Callable[[float], VehicleState]) -> list[str]:
         heard = drive(cabin.occupied(), exact_calibration(cabin), state, arguments.seed)
         siis = window_siis(heard)
-        cells = [
-            f"{max(sii for at_s, sii in siis.items() if start_s <= at_s <= end_s):.2f}"
-            f"{heard.masker_dba('driver', (start_s, end_s)):6.1f}"
+        return [name] + [
+            f"{max(sii for at_s, sii in siis.items() if start_s <= at_s <= end_s):.2f} / "
+            f"{heard.masker_dba('driver', (start_s, end_s)):.1f}"
             for start_s, end_s in STAGES.values()
         ]
-        print(f"{name:14}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
+
+    print(f"Each cell is the worst SII in any {SPAN_S} s / the masker at the driver in dBA.")
+    states = {"with": true_state, "without": lambda _: VehicleState()}
+    print_table(["the car's signals", *STAGES], map(row, states, states.values()))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.road import RoadNoise
 from amasker_vehicle.simulation.script import conversation
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 from tools.scenes.paths import through
 
 RATE = 16_000
@@ -130,7 +130,7 @@ def main() -> None:
     print(
         f"{speakers} loudspeakers playing, {microphones} microphones, a tail of {1000 * taps / RATE:.0f} ms"
     )
-    print(f"{'':32}{'CPU, share of a core':>22}{'A-weighted dB removed: first 4 s':>34}{'last 4 s':>10}")
+    rows = []
     for scene, rest in (
         ("echo alone, parked", sound.road(0)),
         ("speech, 50 km/h", sound.road(50) + sound.speech()),
@@ -146,10 +146,10 @@ def main() -> None:
             first_db, last_db = (
                 removed_db(sound.echo, left, at_s) for at_s in (0, arguments.seconds - SCORED_S)
             )
-            print(
-                f"{scene:22}{name:10}{cpu_s / arguments.seconds:22.4f}{first_db:34.1f}{last_db:10.1f}",
-                flush=True,
+            rows.append(
+                [scene, name, f"{cpu_s / arguments.seconds:.4f}", f"{first_db:.1f}", f"{last_db:.1f}"]
             )
+    print_table(["scene", "canceller", "core share", "A-weighted dB removed, first 4 s", "last 4 s"], rows)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose, exact_calibration
 from amasker_vehicle.simulation.road import RoadNoise
 from amasker_vehicle.simulation.speech import NORMAL_DBA, find_voices, read_speech
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 from tools.scenes.paths import through_moving
 
 RATE_HZ, SPEED_KPH = 16_000, 50
@@ -110,11 +110,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=2)
     args = parser.parse_args()
     layout, voices = load_layout(args.layout), [list(clips) for clips in find_voices(args.speech)]
+    shares = defaultdict(list)
     for moving in (False, True):
         runs = [guesses(Cabin(layout, seed), voices, moving, seed) for seed in range(args.seeds)]
         for name in runs[0]:
-            share = np.mean(np.concatenate([run[name] for run in runs]))
-            print(f"{'moving' if moving else 'still':8}{name:20}{100 * share:5.1f}%", flush=True)
+            shares[name].append(f"{np.mean(np.concatenate([run[name] for run in runs])):.1%}")
+    print_table(["by", "still", "moving"], ([name, *cells] for name, cells in shares.items()))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene
 from amasker_vehicle.simulation.script import Turn
 from amasker_vehicle.simulation.words import Recogniser, WordCount
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 from tools.scenes.corpus import text_of
 
 from .levels import TAIL_S, copy_db, during, level_db
@@ -161,7 +161,7 @@ class Bench:
 def _summary(values: Sequence[float | WordCount]) -> str:
     counts = [value for value in values if isinstance(value, WordCount)]
     if not counts:
-        return "  ".join(f"{value:.2f}" for value in values)
+        return ", ".join(f"{value:.2f}" for value in values)
     total = sum(counts, WordCount())
     return f"{total.recovered:.2f} of {total.spoken} words recovered, error rate {total.error_rate:.2f}"
 
@@ -177,14 +177,15 @@ def main() -> None:
     parser.add_argument("--precision", default="float32", help="of the recogniser")
     args = parser.parse_args()
     bench = Bench(args.song, args.precision)
+    rows = []
     for name in args.cases:
         case: Callable[[Car], Figures] = getattr(bench, name)
         figures = defaultdict(list)
         for seed in args.seeds:
             for title, value in case(Car(args.layout, args.speech, seed)):
                 figures[title].append(value)
-        for title, values in figures.items():
-            print(f"{name:14}{title:56}{_summary(values)}", flush=True)
+        rows += [[name.replace("_", " "), title, _summary(values)] for title, values in figures.items()]
+    print_table(["scene", "figure", "by seed, or of all seeds' words"], rows)
 
 
 if __name__ == "__main__":

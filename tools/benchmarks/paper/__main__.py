@@ -7,14 +7,13 @@ It needs the `words` extra, and matplotlib for --plot. docs/results.md has the m
 
 import argparse
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from unittest.mock import patch
 
 from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
 from amasker_vehicle.errors import InputError, OperationError
 from amasker_vehicle.simulation.words import DEFAULT_MODEL
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 
 from .bubbles import FIGURES, HEADINGS, Bubbles
 from .conversations import talk_of
@@ -42,12 +41,6 @@ def arguments() -> argparse.Namespace:
     if not SHORTEST_S <= args.seconds <= 600 or args.seeds < 1:
         parser.error(f"--seconds must be from {SHORTEST_S} to 600, and --seeds at least 1")
     return args
-
-
-def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
-    print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|", flush=True)
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def main() -> None:
