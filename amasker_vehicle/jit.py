@@ -13,20 +13,26 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching, cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
+
+from .compiling.arguments import Packed, taking_packed
+from .compiling.linking import Kernel
 
 Function = TypeVar("Function", bound=Callable)
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {
+    "nopython": True,
     "nogil": True,
     "fastmath": _FAST_MATH,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
-_PACKAGES_WITH_KERNELS = ("dsp", "hearing", "separation", "engine")
+_LATER = {float: types.float64, int: types.int64, bool: types.boolean}
+_PACKAGES_WITH_KERNELS = ("compiling", "dsp", "hearing", "separation", "engine")
 
 
 def kernel(function: Function) -> Function:
@@ -35,7 +41,7 @@ def kernel(function: Function) -> Function:
     numba's memory management is off, so a kernel that would allocate does not compile. It writes its results
     into its arguments, and takes its working arrays from `scratch`.
     """
-    compiled: Any = numba.njit(**_OPTIONS)(function)
+    compiled = Kernel(function, _OPTIONS)
     compiled._cache = _ContentCache(function)
     return cast(Function, compiled)
 
@@ -43,12 +49,25 @@ def kernel(function: Function) -> Function:
 def bind(compiled: Callable, *arguments: object) -> Callable[..., Any]:
     """Load a kernel now, for these first arguments. Its others must be annotated as float, int or bool.
 
-    So nothing is compiled in the audio path, and a call does not work out its arguments' types again.
+    So nothing is compiled in the audio path, and a call does not look at those arguments again.
     """
-    dispatcher = cast(numba.core.dispatcher.Dispatcher, compiled)
-    later = list(inspect.signature(dispatcher.py_func).parameters.values())[len(arguments) :]
-    examples = (*arguments, *({float: 0.0, int: 0, bool: False}[each.annotation] for each in later))
-    return partial(dispatcher.compile(tuple(map(numba.typeof, examples))), *arguments)
+    own = cast(Kernel, compiled)
+    later = list(inspect.signature(own.py_func).parameters.values())[len(arguments) :]
+    packed = types.Tuple(tuple(map(numba.typeof, arguments)))
+    return partial(_entry(own, packed, *(_LATER[each.annotation] for each in later)), Packed(arguments))
+
+
+@cache
+@global_compiler_lock
+def _entry(compiled: Kernel, packed: types.BaseTuple, *later: types.Type) -> Callable:
+    key = types.voidptr, packed, *later  # unlike that of any call from Python
+    result = compiled._cache.load_overload(key, compiled.targetctx)
+    if result is None:
+        entry = Kernel(taking_packed(compiled, packed, len(later)), _OPTIONS)
+        entry.compile((types.intp, *later))
+        (result,) = entry.overloads.values()
+        compiled._cache.save_overload(key, result)
+    return result.entry_point
 
 
 @intrinsic
@@ -85,9 +104,9 @@ class _ContentCache(caching.FunctionCache):
         stamp = self._impl.locator.get_source_stamp(), _content_digest()
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
 
-    def load_overload(self, sig: object, target_context: object) -> object:
-        with self._alone():
-            return super().load_overload(sig, target_context)
+    def load_overload(self, sig: object, target_context: object) -> Any:
+        with self._alone():  # numba's own would first import all of its compiler, which takes 40 MB
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: object, data: object) -> None:
         with self._alone():

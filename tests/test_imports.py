@@ -22,6 +22,7 @@ LAYERS = [
     {"hearing"},
     {"dsp", "layout"},
     {"errors", "files", "jit", "job", "resources", "sound_files"},
+    {"compiling"},
 ]
 # The same inside the engine. So its five folders of stages meet only in the state.
 ENGINE_LAYERS = [

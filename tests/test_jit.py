@@ -1,20 +1,23 @@
+import copy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from numba.core.errors import NumbaError
 
 import amasker_vehicle
-from amasker_vehicle.jit import kernel
+from amasker_vehicle.jit import bind, kernel
 
 
 def test_a_cached_kernel_is_compiled_again_when_another_file_changes(tmp_path):
     package = tmp_path / "amasker_vehicle"
     (package / "dsp").mkdir(parents=True)
     shutil.copy(Path(amasker_vehicle.__file__).with_name("jit.py"), package)
+    shutil.copytree(Path(amasker_vehicle.__file__).with_name("compiling"), package / "compiling")
     (package / "__init__.py").touch()
     (package / "dsp/user.py").write_text(
         "from ..jit import kernel\nfrom .gain import GAIN\n@kernel\ndef gain(): return GAIN\n"
@@ -32,3 +35,25 @@ def test_a_cached_kernel_is_compiled_again_when_another_file_changes(tmp_path):
 def test_a_kernel_that_allocates_does_not_compile():
     with pytest.raises(NumbaError):
         kernel(lambda samples: (samples + 1)[0])(np.zeros(3))
+
+
+class Mixed(NamedTuple):
+    on: bool
+    gain: np.float32
+    steps: tuple[int, int]
+    sound: np.ndarray
+
+
+@kernel
+def _mix(mixed: Mixed, offset: float, total: np.ndarray, row: int, scale: float) -> float:
+    total[0] += mixed.on * mixed.gain * mixed.sound[row, mixed.steps[1]] * scale + offset
+    return total[0]
+
+
+def test_a_bound_kernel_sees_what_a_plain_call_sees_and_its_copy_has_its_own_arrays():
+    sound, total = np.zeros((3, 8), np.float32), np.zeros(1)
+    mixed = Mixed(True, np.float32(0.5), (7, 2), sound[:, ::-2])
+    bound = bind(_mix, mixed, 0.25, total)
+    sound[1, 3] = 6
+    assert bound(1, 10) == _mix(mixed, 0.25, np.zeros(1), 1, 10.0) == total[0] == 30.25
+    assert (copy.deepcopy(bound)(0, 1.0), total[0]) == (30.5, 30.25)
