@@ -19,7 +19,7 @@ from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.ride import Scene, ride
 from amasker_vehicle.simulation.script import conversation
 from amasker_vehicle.simulation.speech import NORMAL_DBA, find_voices, raised_by_db
-from tools.command_line import argument_parser
+from tools.command_line import argument_parser, print_table
 from tools.scenes.timed_engine import TimedEngine
 
 TURNS, LONGEST_S = 4, 6.0
@@ -93,12 +93,15 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
     voices = find_voices(args.speech) if args.speech else find_voices()
+    rows = []
     for name in args.layouts:
         layout = load_layout(name, args.set)
         for title, case in CASES.items():
             runs = [figures(layout, case, voices, seed) for seed in range(args.seeds)]
-            means = "  ".join(f"{key} {np.mean([run[key] for run in runs]):.2f}" for key in runs[0])
-            print(f"{name:8}{title:30}{means}", flush=True)
+            means = {key: np.mean([run[key] for run in runs]) for key in runs[0]}
+            cells = ["" if np.isnan(m) else f"{m:.{1 if 'dB' in key else 2}f}" for key, m in means.items()]
+            rows.append([name, title, *cells])
+    print_table(["layout", "scene", *means], rows)
 
 
 if __name__ == "__main__":
