@@ -6,7 +6,7 @@ from ..calibration.model import NOMINAL_FULL_SCALE_DB_SPL, Calibration
 from ..dsp.resampling import inner_paths, trimmed
 from ..hearing import propagation
 from ..hearing.bands import BANDS, band_gains, smearing
-from ..hearing.coverage import DEAD, Coverage
+from ..hearing.coverage import DEAD, HEADREST_M, Coverage
 from ..hearing.levels import pascals
 from ..hearing.sii import IMPORTANCE
 from ..layout import ports
@@ -49,9 +49,7 @@ class CabinModel:
         self.microphone_paths, self.echo_paths = by_lateness[0].copy(), trimmed(by_lateness, ECHO_TAIL_DB)
         self.speaker_to_ear = band_gains(self.ear_paths, self.timing.rate_hz)
         self.reach = np.exp(np.log(self.speaker_to_ear + 1e-30) @ IMPORTANCE)  # loudspeaker, ear
-        live = self.reach > DEAD * self.reach.max(0)
-        # Each ear is served by the loudspeaker that puts the largest share of its sound there.
-        self.speaker_of_ear = (live * self.reach / self.reach.sum(1, keepdims=True)).argmax(0)
+        self.speaker_of_ear = serving_speakers(self.layout, self.reach)
         self.coverage = Coverage(self.layout, self.ear_paths, self.timing.rate_hz, self.speaker_of_ear)
         self.ordinary_covers = [
             self.coverage.ordinary(seat, margins.SEAT_TRAVEL_M) for seat in range(self.seats)
@@ -143,6 +141,18 @@ class CabinModel:
             "media_row": 2 * media * (1 + self.seats) + phone,
             "equaliser_tap": EQUALISER_TAPS, "beamformer_tap": BEAMFORMER_TAPS,
         }  # fmt: skip
+
+
+def serving_speakers(layout: Layout, reach: np.ndarray) -> np.ndarray:
+    """For each ear, the loudspeaker that puts the largest share of its (loudspeaker, ear) reach there.
+
+    One in the headrest comes first, even for the ear that it hardly reaches: a door in its place would fill
+    the cabin with that ear's masker.
+    """
+    live = reach > DEAD * reach.max(0)
+    away_m = propagation.distances_m(propagation.loudspeakers(layout), propagation.ears(layout))
+    near = (away_m <= HEADREST_M).reshape(len(reach), -1, 2).any(-1).repeat(2, 1)
+    return (live * (near + reach / reach.sum(1, keepdims=True))).argmax(0)
 
 
 def _corrections(

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...engine import margins
 from ...engine.audience import Audience
+from ...engine.cabin_model import serving_speakers
 from ...engine.plan.policy import relay_volumes
 from ...hearing import propagation
 from ...hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS, CENTRES_HZ
@@ -37,7 +38,7 @@ class Paths:
         self.feedback = means @ self._gains(speakers, microphones) / at_own  # loudspeaker, talker, band
         self._plays = _plays(layout)
         self._reach = np.exp(np.log(self.speaker_to_ear * self._plays[:, None]) @ IMPORTANCE)
-        self._speaker_of_ear = (self._reach / self._reach.sum(1, keepdims=True)).argmax(0)
+        self._speaker_of_ear = serving_speakers(layout, self._reach)
         self._loudspeakers = self._planned_for_postures(layout, speakers)
         self._twins = (own[:, None] == own).all(-1) & ~np.eye(len(own), dtype=bool)
 
