@@ -10,13 +10,17 @@ from amasker_vehicle.errors import OperationError
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.interior import Interior, Partition
-from tools.checks.verify import Fault, FaultyCar, another_of_the_kind, faults, named_in
+from tools.checks.verify import Fault, FaultyCar, another_of_the_kind, faults, named_by
 
 from .cars import RATE, SMALL, SMALL_FILE, Car, cabin_of, errors_db, on_channel, truth
 
 QUICK = ["audio.rate=16000", "audio.period_frames=128"]
 DOORS, SEDAN = (load_layout(name, QUICK) for name in ("doors", "sedan"))
 other_cabin = cache(another_of_the_kind)
+
+
+def named_in(car, layout, reference):
+    return named_by(verify(car, layout, reference))
 
 
 def defects_of(car):

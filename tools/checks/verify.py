@@ -9,7 +9,7 @@ import numpy as np
 from amasker_vehicle.calibration.model import Calibration
 from amasker_vehicle.calibration.record import Record
 from amasker_vehicle.calibration.summary import pink_gains
-from amasker_vehicle.calibration.verification import fitted, verify
+from amasker_vehicle.calibration.verification import Verdict, fitted, verify
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
@@ -20,6 +20,7 @@ from tools.command_line import argument_parser
 MOUNTING_M = 0.005  # the standard deviation along each axis
 FIRST_SEED = 301  # the method and its tolerances were chosen in cabins with lower ones
 WEAK_DB = -10.0
+LONGEST_S = 20
 
 Named = set[tuple[str, str | None, int | None]]  # code, part, channel
 
@@ -76,37 +77,40 @@ def faults(layout: Layout, rng: np.random.Generator) -> Iterator[Fault]:
         yield Fault({("swapped", part, one), ("swapped", part, other)}, swaps={part: (one, other)})
 
 
-def named_in(car: SimulatedCar, layout: Layout, reference: Calibration) -> Named:
-    return {(each.code, each.part, each.channel) for each in verify(car, layout, reference).defects}
+def named_by(verdict: Verdict) -> Named:
+    return {(each.code, each.part, each.channel) for each in verdict.defects}
 
 
-def louder_at_an_ear_db(cabin: Cabin, layout: Layout, reference: Calibration) -> list[float]:
+def louder_at_an_ear_db(
+    cabin: Cabin, layout: Layout, reference: Calibration, verdict: Verdict
+) -> list[float]:
     """The most by which a loudspeaker's loudest ear gets more than the reference says, and the fitted one."""
-    verdict = verify(FaultyCar(cabin, Fault()), layout, reference)
     beliefs = (reference, fitted(Record.of(reference), layout, verdict), exact_calibration(cabin))
     *believed, true = (pink_gains(each.ear_paths, layout.audio.rate).max((1, 2)) for each in beliefs)
     return [10 * np.log10(true / each).max() for each in believed]
 
 
-def row(name: str, settings: list[str], cabins: int) -> str:
-    """Each cabin is checked as it is, and with two of the faults."""
+def row(name: str, settings: list[str], cabins: int) -> bool:
+    """Each cabin is checked as it is, and with two of the faults. Returns whether all went right."""
     layout, rng = load_layout(name, settings), np.random.default_rng(0)
     reference = measured_calibration(Cabin(layout))
     right: Counter[bool] = Counter()
     longest_s, excess_db = 0.0, []
     for seed in range(FIRST_SEED, FIRST_SEED + cabins):
         cabin = another_of_the_kind(layout, seed)
-        excess_db.append(louder_at_an_ear_db(cabin, layout, reference))
         for fault in (Fault(), *list(faults(layout, rng))[seed % 4 :: 4]):
             car = FaultyCar(cabin, fault)
-            named = named_in(car, layout, reference)
+            named = named_by(verdict := verify(car, layout, reference))
+            if not fault.named:
+                excess_db.append(louder_at_an_ear_db(cabin, layout, reference, verdict))
             right[bool(fault.named)] += named == fault.named
             longest_s = max(longest_s, car.time_s)
             if named != fault.named:
                 print(f"{name}, seed {seed}: expected {fault.named or 'nothing'}, got {named or 'nothing'}")
     copied_db, fitted_db = np.max(excess_db, axis=0)
     counts = f"{right[False]} of {cabins} | {right[True]} of {2 * cabins}"
-    return f"| {name} | {counts} | {longest_s:.1f} s | {copied_db:.1f} dB | {fitted_db:.1f} dB |"
+    print(f"| {name} | {counts} | {longest_s:.1f} s | {copied_db:.1f} dB | {fitted_db:.1f} dB |", flush=True)
+    return right.total() == 3 * cabins and longest_s < LONGEST_S
 
 
 if __name__ == "__main__":
@@ -117,5 +121,5 @@ if __name__ == "__main__":
     args = parser.parse_args()
     print("| layout | sound cars passed | faults named, and nothing else | longest | copied | fitted |")
     print("|---" * 6 + "|")
-    for layout_name in args.layouts:
-        print(row(layout_name, args.set, args.cabins), flush=True)
+    passed = [row(layout_name, args.set, args.cabins) for layout_name in args.layouts]
+    raise SystemExit(not all(passed))
