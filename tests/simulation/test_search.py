@@ -76,7 +76,7 @@ def test_the_first_remedy_gains_no_less_than_it_says_on_another_seed():
 def test_it_says_so_when_nothing_helps_and_why():
     muted = "version = 1\nswitches = [{mute = true}]\ntalk = [{seats = 'left', from_s = 0.5, until_s = 1.5}]"
     study = run_study(plan_for(DOORS, muted))
-    found = figures(study) | search_figures(search(study, DOORS, wanted=2))
+    found = figures(study) | search_figures(search(study.plan, study.on, DOORS, wanted=2))
     assert not found["remedies"] and not found["saving"]
     for text in (" ".join(summarise(found).split()), render(study, found)):
         assert "Nothing that was tried helps left at driver" in text and "muted" in text
@@ -88,6 +88,13 @@ def test_parts_that_do_nothing_are_found_and_the_layout_without_them_keeps_its_c
     lean = HEADRESTS.layout(saving.edits)
     assert len(lean.microphones) + len(lean.loudspeakers) <= 9 and saving.after[PARTNER].met
     assert "# of my van" in HEADRESTS.edited(saving.edits)
+
+
+def test_a_door_does_not_drown_a_partner_to_mask_an_ear_whose_headrest_has_only_one_loudspeaker():
+    shuttle = Draft.of("shuttle", ["audio.rate=16000", "loudspeakers.0.position=[3.17, 0.77, 0.55]"])
+    lean = replace(shuttle, text=shuttle.edited([Drop("loudspeakers", index) for index in (11, 8, 6, 4)]))
+    outcome = ride_whole(plan_for(lean, "speed_kph = 110\n" + RIDE.replace("left", "passenger")))
+    assert outcome[Pair(1, 0, "shared")].sii > 0.35
 
 
 def test_a_forecast_knows_what_a_partner_needs():

@@ -19,7 +19,7 @@ from amasker_vehicle.simulation.search.remedies import search
 from amasker_vehicle.simulation.study.links import Pair
 from amasker_vehicle.simulation.study.outcomes import ride_whole
 from amasker_vehicle.simulation.study.plan import Plan, Sources, make_plan
-from amasker_vehicle.simulation.study.rides import run_study
+from amasker_vehicle.simulation.study.rides import calibrate, ride_plan
 from tools.command_line import argument_parser, count
 
 WITHIN_SII = 0.05
@@ -58,7 +58,7 @@ def random_case(seed: int) -> tuple[Draft, Plan]:
 
 def check(draft: Draft, plan: Plan) -> Kept | str:
     """Or why there is nothing to check."""
-    found = search_figures(search(run_study(plan), draft, wanted=1, savings=False))
+    found = search_figures(search(plan, ride_plan(plan, calibrate(plan)), draft, wanted=1, savings=False))
     if not found["remedies"]:
         return "nothing helps" if found["dead_ends"] else "every aim is met"
     remedy, names, seed = found["remedies"][0], plan.layout.seat_names, plan.sources.seed + UNUSED_SEEDS

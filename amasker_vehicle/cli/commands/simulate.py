@@ -127,7 +127,7 @@ def _study(args: argparse.Namespace, plan: "Plan") -> _Result:
     )
     study = run_study(plan)
     found = figures(study, transcribe_study(study, recogniser) if recogniser else None)
-    found |= search_figures(search(study, draft, wanted) if wanted else None)
+    found |= search_figures(search(plan, study.on, draft, wanted) if wanted else None)
     return found, summarise(found), partial(render, study, found)
 
 

@@ -13,7 +13,7 @@ from .brief import Brief, Place
 from .forecast import Forecast, anchored
 from .worth import PART_SII, shortfall
 
-MOST_RIDES = 4
+MOST_RIDES = 6
 FURTHER_RIDES = 3  # of the further parts, those that promise most
 
 _SPARE_SII = {"hidden": 0.02, "shared": 0.05}  # voices differ by as much, so a forecast must have it in hand
@@ -80,21 +80,26 @@ def design(brief: Brief, plan: Plan, further_rides: int = FURTHER_RIDES) -> Desi
     if not forecast(least_choice(brief)):
         raise InputError("in this scenario no talker is hidden or has a partner, so there is no aim")
     rides: dict[Choice, Outcome] = {}
+    expected = partial(_corrected, forecast, rides)
     riding_s = MOST_RIDES / 2 * plan.seconds + 2 * further_rides * excerpt_s(plan.turns[-1:])
     with progress_bar(riding_s, "choosing parts, and riding with them") as progress:
         chosen = _proposal(brief, least_choice(brief), forecast)
         while chosen not in rides and len(rides) < MOST_RIDES:
             rides[chosen] = ride_whole(plan.again(brief.layout(chosen), seed), progress)
-            chosen = _proposal(brief, chosen, partial(_corrected, forecast, chosen, rides[chosen]))
-        best = min(
-            rides, key=lambda each: (0, len(each)) if _meets(rides[each]) else (1, _cost(each, rides[each]))
-        )
-        expected = partial(_corrected, forecast, best, rides[best])
+            chosen = _proposal(brief, best := _best(rides), expected)
         return Design(best, rides, [*_further(roomy, plan, best, expected, further_rides, progress)])
 
 
-def _corrected(forecast: _Expected, ridden: Choice, measured: Outcome, chosen: Choice) -> Outcome:
-    return anchored(measured, forecast(ridden), forecast(chosen))
+def _corrected(forecast: _Expected, rides: dict[Choice, Outcome], chosen: Choice) -> Outcome:
+    """By the ride that is most like it, so that a choice which failed is not proposed again with a twist."""
+    ridden = min(reversed(rides), key=lambda each: len(each ^ chosen))
+    return anchored(rides[ridden], forecast(ridden), forecast(chosen))
+
+
+def _best(rides: dict[Choice, Outcome]) -> Choice:
+    if meeting := [each for each in rides if _meets(rides[each])]:
+        return min(meeting, key=len)
+    return min(rides, key=lambda each: _cost(each, rides[each]))
 
 
 def _meets(outcome: Outcome) -> bool:

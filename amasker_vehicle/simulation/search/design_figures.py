@@ -77,6 +77,6 @@ def _ride(ride: dict[str, Any]) -> list[str]:
 
 
 def _further(each: dict[str, Any]) -> list[str]:
-    gains = ["" if gain is None else f"{gain:+.2f}" for gain in (each["forecast_gain"], each["ridden_gain"])]
+    gains = ["" if gain is None else f"{gain:+z.2f}" for gain in (each["forecast_gain"], each["ridden_gain"])]
     verb = "hiding from" if each["wish"] == "hidden" else "heard at"
     return [each["part"], f"{each['talker']} {verb} {each['listener']}", *gains]

@@ -20,8 +20,8 @@ def search_figures(search: Search | None) -> dict[str, Any]:
         return {"remedies": [], "dead_ends": [], "saving": None}
     layout, attempts = search.draft.layout(), search.attempts
     return {
-        "remedies": [_remedy(search, layout, t) for each in attempts for t in each.trials if t.helps],
-        "dead_ends": [_dead_end(layout, each) for each in attempts if not any(t.helps for t in each.trials)],
+        "remedies": [_remedy(search, layout, t) for each in attempts for t in each.remedies],
+        "dead_ends": [_dead_end(layout, each) for each in attempts if not each.remedies],
         "saving": search.saving and _saving(search.draft, layout, search.saving),
     }
 
@@ -41,6 +41,7 @@ def _remedy(search: Search, layout: Layout, trial: Trial) -> dict[str, Any]:
         "title": trial.change.title,
         "sentences": [effect, f"In the same turns, {in_words(_effects(before, after, others))}."],
         **_names(layout, pair),
+        "met": new.met,
         "sii": {"before": round(old.sii, 3), "after": round(new.sii, 3)},
         "gain": round(trial.gain, 3),
         "gains": [round(gain, 3) for gain in trial.gains],
@@ -57,7 +58,7 @@ def _dead_end(layout: Layout, attempt: Attempt) -> dict[str, Any]:
     ]
     for trial in attempt.trials:
         why = ", but outsiders heard more" if trial.harms_privacy else ""
-        gains = in_words(f"{gain:+.2f}" for gain in trial.gains)
+        gains = in_words(f"{gain:+z.2f}" for gain in trial.gains)
         sentences.append(f"{trial.change.title}: it gained {gains} of SII{why}.")
     title = f"Nothing that was tried helps {_link(layout, attempt.pair)}"
     return {"title": title, "sentences": sentences, **_names(layout, attempt.pair)}

@@ -11,19 +11,29 @@ from ...errors import InputError
 from ...layout.drafts import Draft
 from ...layout.model import Layout
 from ..script import Turn
-from ..study.advice import weak_links
-from ..study.links import Link, Pair, hearings
-from ..study.outcomes import Outcome, excerpt_s, mean_of, outcome_of, ride_turns, seeds_from
+from ..study.ears import Ears
+from ..study.links import Pair, hearings
+from ..study.outcomes import (
+    WISHES,
+    Outcome,
+    excerpt_s,
+    judge,
+    mean_of,
+    outcome_of,
+    ride_turns,
+    seeds_from,
+    weakest_of,
+    worst_first,
+)
 from ..study.plan import Plan
 from ..study.progress import Progress, progress_bar
-from ..study.rides import Study
 from .candidates import Change, candidates, other_methods
 from .forecast import Forecast, anchored
 from .savings import Saving, find_saving
 from .worth import PART_SII, shortfall
 
 SEEDS = 3  # each gives the talker another of the shipped voices
-LEAST_GAIN_SII = 0.02
+LEAST_GAIN_SII = 0.02  # on every seed; a smaller gain is often a loss with the next voice
 
 _TURNS = 2  # of a link: its worst
 _WORTH_RIDING_SII = 0.005
@@ -57,7 +67,7 @@ class Trial:
 
     @property
     def helps(self) -> bool:
-        return self.gain >= LEAST_GAIN_SII and min(self.gains) > 0 and not self.harms_privacy
+        return min(self.gains) >= LEAST_GAIN_SII and not self.harms_privacy
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,10 @@ class Attempt:
     considered: int
     trials: list[Trial]  # the best first
 
+    @property
+    def remedies(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.helps]
+
 
 @dataclass(frozen=True)
 class Search:
@@ -77,41 +91,47 @@ class Search:
     saving: Saving | None
 
 
-def search(study: Study, draft: Draft, wanted: int, savings: bool = True) -> Search:
-    """About `wanted` remedies, shared among the weakest leak and the weakest connection if they fail."""
-    measured, forecast = outcome_of(study.on, hearings(study.plan)), Forecast(study.plan)
-    failing = [link for link in weak_links(study) if not measured[link.pair].met]
-    seeds, each = seeds_from(study.plan.sources.seed, SEEDS), math.ceil(wanted / max(len(failing), 1))
-    riding_s = sum(excerpt_s(_worst_turns(link)) for link in failing) * ((each + 1) * SEEDS + 1)
-    with progress_bar(riding_s + savings * study.plan.seconds, "trying changes to the layout") as progress:
-        attempts = [
-            _attempt(study.plan, draft, forecast, measured, link, seeds, each, progress) for link in failing
-        ]
-        savings &= not any(trial.helps and trial.change.parts for each in attempts for trial in each.trials)
-        saving = find_saving(study.plan, draft, forecast, measured, progress) if savings else None
+def search(plan: Plan, ears: Ears, draft: Draft, wanted: int, savings: bool = True) -> Search:
+    """Up to `wanted` remedies, shared among the weakest leak and the weakest connection if they fail.
+
+    `ears` are those of the plan's ride with privacy on.
+    """
+    measured, forecast = outcome_of(ears, hearings(plan)), Forecast(plan)
+    weakest = worst_first(filter(None, (weakest_of(measured.values(), wish) for wish in WISHES)))
+    failing = {each.pair: _worst_turns(plan, ears, each.pair) for each in weakest if not each.met}
+    seeds, attempts = seeds_from(plan.sources.seed, SEEDS), list[Attempt]()
+    riding_s = sum(map(excerpt_s, failing.values())) * SEEDS * (1 + wanted / max(len(failing), 1))
+    with progress_bar(riding_s + savings * plan.seconds, "trying changes to the layout") as progress:
+        for pair, turns in failing.items():
+            if share := math.ceil(wanted / (len(failing) - len(attempts))):
+                attempts.append(
+                    _attempt(plan, draft, forecast, measured, pair, turns, seeds, share, progress)
+                )
+                wanted -= len(attempts[-1].remedies)
+        savings &= not any(trial.change.parts for each in attempts for trial in each.remedies)
+        saving = find_saving(plan, draft, forecast, measured, progress) if savings else None
     return Search(draft, seeds, attempts, saving)
 
 
 def _attempt(
-    plan: Plan, draft: Draft, forecast: Forecast, measured: Outcome, link: Link, seeds: list[int],
-    wanted: int, progress: Progress,
+    plan: Plan, draft: Draft, forecast: Forecast, measured: Outcome, pair: Pair, turns: list[Turn],
+    seeds: list[int], wanted: int, progress: Progress,
 ) -> Attempt:  # fmt: skip
-    turns = _worst_turns(link)
-    changes = candidates(plan.layout, link.pair, keep_parts=bool(plan.responses))
-    ranked = _ranked(changes, draft, forecast, measured, link.pair)
+    changes = candidates(plan.layout, pair, keep_parts=bool(plan.responses))
+    ranked = _ranked(changes, draft, forecast, measured, pair)
 
     @cache
     def before(seed: int) -> Outcome:
         return ride_turns(plan.again(plan.layout, seed), turns, progress)
 
     def tried(change: Change) -> Trial:
-        """It is given up at the first seed on which it does no good."""
-        trial, layout = Trial(change, link.pair, [], []), draft.layout(change.edits)
-        for seed in (seed for seed in seeds if link.pair in before(seed)):
+        """It is given up at the first seed on which it does too little."""
+        trial, layout = Trial(change, pair, [], []), draft.layout(change.edits)
+        for seed in (seed for seed in seeds if pair in before(seed)):
             after = ride_turns(plan.again(layout, seed), turns, progress)
             trial.before.append(old := before(seed))
-            trial.after.append({pair: replace(after.get(pair, it), aim=it.aim) for pair, it in old.items()})
-            if trial.gains[-1] <= 0:
+            trial.after.append({key: replace(after.get(key, it), aim=it.aim) for key, it in old.items()})
+            if trial.gains[-1] < LEAST_GAIN_SII:
                 break
         return trial
 
@@ -121,12 +141,12 @@ def _attempt(
             if sum(trial.helps for trial in trials) < wanted and (trial := tried(change)).after:
                 trials.append(trial)
     trials.sort(key=lambda trial: shortfall(mean_of(trial.after)) + PART_SII * trial.change.parts)
-    return Attempt(link.pair, len(changes), trials)
+    return Attempt(pair, len(changes), trials)
 
 
-def _worst_turns(link: Link) -> list[Turn]:
-    stretches = sorted(link.stretches, key=lambda each: link.pair.worse * (each.aim - each.on.judged_sii))
-    return [*dict.fromkeys(stretch.turn for stretch in stretches)][:_TURNS]
+def _worst_turns(plan: Plan, ears: Ears, pair: Pair) -> list[Turn]:
+    heard = sorted((each for each in hearings(plan) if each.pair == pair), key=lambda h: -judge(ears, h).miss)
+    return [*dict.fromkeys(each.turn for each in heard)][:_TURNS]
 
 
 def _ranked(

@@ -60,12 +60,12 @@ def mean_of(outcomes: Sequence[Outcome]) -> Outcome:
     }
 
 
+def worst_first(judged: Iterable[Judged]) -> list[Judged]:
+    return sorted(judged, key=lambda each: (WORST_FIRST.index(each.verdict), -each.miss))
+
+
 def weakest_of(judged: Iterable[Judged], wish: Wish) -> Judged | None:
-    return min(
-        (each for each in judged if each.pair.wish == wish),
-        key=lambda each: (WORST_FIRST.index(each.verdict), -each.miss),
-        default=None,
-    )
+    return next((each for each in worst_first(judged) if each.pair.wish == wish), None)
 
 
 def loudest_masker_dba(outcome: Outcome) -> float:
@@ -76,12 +76,13 @@ def seeds_from(first: int, count: int) -> list[int]:
     return [(first + step) % 2**32 for step in range(count)]
 
 
-def outcome_of(ears: Ears, heard: Iterable[Hearing]) -> Outcome:
-    def judged(each: Hearing) -> Judged:
-        _, _, masker_dba, _ = ears.levels_dba(each.pair.talker, each.pair.listener, [each.span])
-        return Judged(each.pair, each.score(ears).judged_sii, each.aim, masker_dba)
+def judge(ears: Ears, heard: Hearing) -> Judged:
+    _, _, masker_dba, _ = ears.levels_dba(heard.pair.talker, heard.pair.listener, [heard.span])
+    return Judged(heard.pair, heard.score(ears).judged_sii, heard.aim, masker_dba)
 
-    return worst_of(map(judged, heard))
+
+def outcome_of(ears: Ears, heard: Iterable[Hearing]) -> Outcome:
+    return worst_of(judge(ears, each) for each in heard)
 
 
 def ride_whole(plan: Plan, progress: Progress | None = None) -> Outcome:
