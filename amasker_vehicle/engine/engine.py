@@ -36,8 +36,8 @@ from .plan.road import Road
 from .render.cues import Cues
 from .render.downlink import Downlink
 from .render.maskers.adaptive import AdaptiveMasker as Masker
+from .render.maskers.adaptive import SteadyMasker
 from .render.maskers.paper import PaperMasker
-from .render.maskers.steady import SteadyMasker
 from .render.mixer import Mixer
 from .render.noise import Noise
 from .render.output import Output

@@ -23,10 +23,6 @@ from .reasons import Reason
 
 NEVER_S = 1e9
 FAR_END_PA2 = pascals(60.0) ** 2  # A-weighted: the level to which its AGC brings it
-# The masker's envelope, which its plan must allow for.
-STEADY_SHARE = 0.7  # of the mean power; the rest follows the speech's loudness
-FIRST_LOUDNESS = 1.7  # of a normal voice, as the envelope follows it
-ONSET_S = 0.6
 F32 = np.float32
 
 
@@ -224,9 +220,7 @@ class Exposure:
 
 @dataclass(slots=True)
 class MaskerPlan:
-    cover_density: np.ndarray = _array("talker ear band")  # of road and masker together
-    weights: np.ndarray = _array("talker band")  # from a voice's density to its loudness
-    mean_loudness: np.ndarray = _array("talker")  # for which the cover was planned
+    density: np.ndarray = _array("talker ear band")  # of the masker that hides this voice
 
 
 @dataclass(slots=True)
@@ -264,8 +258,6 @@ class Probe:
 @dataclass(slots=True)
 class Masker:
     need_density: np.ndarray = _array("ear band")
-    loudness: np.ndarray = _array("talker")  # over a normal voice's
-    turn_s: np.ndarray = _array("talker")
     swells: np.ndarray = _array("band", fill=1)
 
 

@@ -4,7 +4,7 @@ import pytest
 from amasker_vehicle.engine.engine import Engine
 from amasker_vehicle.engine.render.maskers import paper
 from amasker_vehicle.hearing.bands import BANDS
-from amasker_vehicle.hearing.cover import a_weighted, least_cover
+from amasker_vehicle.hearing.cover import a_weighted, least_masker
 from amasker_vehicle.hearing.sii import NORMAL_SPEECH_DENSITY, sii
 
 from .talk import REAR, car, switched, talk, turns
@@ -44,7 +44,7 @@ def test_reshaping_leaves_two_lines_of_the_same_power():
 def test_the_planned_spectrum_meets_its_aim_with_less_power_than_speech_shaped_noise(seed):
     speech = NORMAL_SPEECH_DENSITY * 10 ** np.random.default_rng(seed).uniform(-0.5, 0.5, BANDS)
     cover = np.empty(BANDS)
-    least_cover(speech, np.ones((1, BANDS)), np.zeros(BANDS), 1.0, 0.2, 0.0, cover)
+    least_masker(speech, np.zeros(BANDS), 1.0, 0.2, cover)
     same_power = speech * a_weighted(cover) / a_weighted(speech)
     assert 0.19 < sii(speech, cover) <= 0.2 < sii(speech, same_power) - 0.02
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...hearing.bands import BANDS
-from ...hearing.cover import a_weighted, raise_need
+from ...hearing.cover import a_weighted
 from ...hearing.texture import FRAME_S, FRAMES
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
@@ -28,7 +28,7 @@ PLAIN = -1
 class Bed(NamedTuple):
     wanted: np.ndarray  # talker, ear
     planned: np.ndarray  # talker, ear, band
-    cover: np.ndarray  # ear, band: the most that is planned, followed slowly
+    density: np.ndarray  # ear, band: the most that is planned, followed slowly
     faders: np.ndarray  # ear
     decays: tuple[float, float, float]  # of the rise, the fall and the fade
 
@@ -49,13 +49,13 @@ class Sounds(Stage):
         shapes = np.array([texture.shape for texture in textures.values()])
         gains = np.array([texture.gains for texture in textures.values()])
         self._textures = Textures(shapes, gains, np.zeros(model.seats, int), np.zeros(model.seats, int))
-        planned, extra = state.masker_plan.cover_density, self.out.extra_density
+        planned, extra = state.masker_plan.density, self.out.extra_density
         decays = timing.decay(BED_RISE_S), timing.decay(BED_FALL_S), timing.decay(BED_FADE_S)
         wanted = np.zeros(planned.shape[:2], bool)
         self._bed = Bed(wanted, planned, np.zeros_like(extra), np.zeros(len(extra)), decays)
         self._block_s, self._grain_s, self._age_s = timing.block_s, 0.0, 0.0
         self._play = bind(
-            _play, state.masker.need_density, state.masker.swells, state.relay.listening, state.road.density,
+            _play, state.masker.need_density, state.masker.swells, state.relay.listening,
             state.listeners.masker_caps_pa2, self._bed, self._textures, extra,
         )  # fmt: skip
         self.obey()
@@ -81,20 +81,21 @@ class Sounds(Stage):
 
 @kernel
 def _play(
-    masker: np.ndarray, swells: np.ndarray, relayed_to: np.ndarray, road: np.ndarray, caps_pa2: np.ndarray,
+    masker: np.ndarray, swells: np.ndarray, relayed_to: np.ndarray, caps_pa2: np.ndarray,
     bed: Bed, textures: Textures, extra: np.ndarray, age_frames: int,
 ) -> bool:  # fmt: skip
     """Returns whether any ear has more than the plain masker."""
-    sound, swing, in_use = scratch((BANDS,), np.float64), scratch((BANDS,), np.float64), False
+    sound, in_use = scratch((BANDS,), np.float64), False
     extra.fill(0)
     for ear in range(len(masker)):
         texture, level = textures.chosen[ear // 2], _follow_plan(bed, ear)
         if texture == PLAIN and not level:
             continue
         in_use = True
+        level *= min(BED_CAP * caps_pa2[ear] / (a_weighted(bed.density[ear]) + 1e-30), 1.0)
         for band in range(BANDS):
-            sound[band], swing[band] = masker[ear, band], level * (1.0 if relayed_to[ear] else swells[band])
-        raise_need(bed.cover[ear], swing, road[ear], BED_CAP * caps_pa2[ear], sound)
+            swell = 1.0 if relayed_to[ear] else swells[band]
+            sound[band] = max(masker[ear, band], level * swell * bed.density[ear, band])
         if texture != PLAIN:
             body_pa2, frame = BODY * a_weighted(sound), (textures.starts[ear // 2] + age_frames) % FRAMES
             for band in range(BANDS):
@@ -117,9 +118,9 @@ def _follow_plan(bed: Bed, ear: int) -> float:
         goal = 0.0
         for talker in range(len(bed.wanted)):
             goal = max(goal, bed.wanted[talker, ear] * bed.planned[talker, ear, band])
-        left = bed.cover[ear, band] - goal
+        left = bed.density[ear, band] - goal
         # While it fades in, it goes straight to the plan.
-        bed.cover[ear, band] = goal + left * (rise if left < 0 else fall) * (bed.faders[ear] > 0.99)
+        bed.density[ear, band] = goal + left * (rise if left < 0 else fall) * (bed.faders[ear] > 0.99)
     fader = wanted + fade * (bed.faders[ear] - wanted)
     bed.faders[ear] = fader if fader > 1e-4 else 0.0
     return bed.faders[ear]

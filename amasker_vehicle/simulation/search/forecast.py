@@ -16,7 +16,7 @@ from ...engine.audience import Audience
 from ...engine.plan.relay.gains import FIRST_ECHO_LEFT, MASKED_AIM_SII, PASSBAND
 from ...engine.plan.relay.lift import lift
 from ...hearing.bands import BANDS, band_densities
-from ...hearing.cover import a_weighted, least_cover
+from ...hearing.cover import a_weighted, least_masker
 from ...hearing.levels import db_spl, pascals
 from ...hearing.sii import NORMAL_SPEECH_DENSITY, sii
 from ...layout.model import SII_LIMITS, Layout
@@ -30,7 +30,6 @@ _MOST_SITUATIONS = 20
 _KPH_STEP, _DBA_STEP = 20, 4  # turns that differ by less are one situation
 _PEAK_OVER_MEAN = 4.0  # of a feedback path, within a band
 _NOTICED_SII = 0.7  # at the talker's microphones; the masker misses part of a voice that is less clear there
-_STEADY = np.ones((1, BANDS))
 
 
 @dataclass(frozen=True)
@@ -113,14 +112,12 @@ def _judge(paths: Paths, situation: _Situation) -> Iterator[Judged]:
 
 def _masker(paths: Paths, audience: Audience, speech: dict[int, np.ndarray], road: np.ndarray) -> np.ndarray:
     """(ear, band): what is played to hide these (ear, band) voices."""
-    need, cover = np.zeros((len(paths.caps_pa2), BANDS)), np.zeros(BANDS)
+    need, masker = np.zeros((len(paths.caps_pa2), BANDS)), np.zeros(BANDS)
     for talker, at_ears in speech.items():
         for ear, cap_pa2 in enumerate(paths.caps_pa2):
             if not audience.muted and (level := audience.masked[talker][ear // 2]):
-                least_cover(
-                    at_ears[ear], _STEADY, road, cap_pa2, margins.AIM_SHARE * SII_LIMITS[level], 0.0, cover
-                )
-                need[ear] = np.maximum(need[ear], cover - road)
+                least_masker(at_ears[ear], road, cap_pa2, margins.AIM_SHARE * SII_LIMITS[level], masker)
+                need[ear] = np.maximum(need[ear], masker)
     return paths.played_for(need)
 
 

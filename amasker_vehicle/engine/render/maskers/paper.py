@@ -6,7 +6,7 @@ from ....hearing.bands import A_WEIGHTED_WIDTHS_HZ, EDGES_HZ, overlap_hz
 from ....separation.frames import BARK_EDGES_HZ
 from ...cabin_model import CabinModel
 from ...stage import Stage
-from ...state import FIRST_LOUDNESS, State
+from ...state import State
 
 BARK_WIDTHS_HZ = np.diff(BARK_EDGES_HZ).astype(float)
 BARK_NUMBERS = np.arange(1.0, len(BARK_EDGES_HZ))
@@ -34,7 +34,6 @@ class PaperMasker(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state = state.masker, state
         self._caps_pa2, self._seats = state.listeners.masker_caps_pa2, model.seats
-        self.out.loudness.fill(FIRST_LOUDNESS)
         self._basis = b""
 
     def process(self) -> None:

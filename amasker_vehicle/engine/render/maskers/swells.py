@@ -1,7 +1,7 @@
-"""Random swells in each band, at the pace of syllables.
+"""Slow, shallow, random swells in each band.
 
 In plain noise every ripple that a listener notices is speech. These swells cost no power on average, and hide
-the real syllables among false ones.
+the voice's formants among false ones. As one band rises others fall, so the loudness stays the same.
 """
 
 import hashlib
@@ -9,16 +9,18 @@ import hashlib
 import numpy as np
 
 from ....hearing.bands import BANDS, smearing
+from ....hearing.sii import IMPORTANCE
 from ....jit import bind, kernel
 from ...timing import Timing
 
-DEPTH_DB = 6.5  # before smoothing
-PACE_HZ, DAMPING = 3.0, 0.6
-WIDTH_BANDS = 0.7
+DEPTH_DB = 3.5  # a standard deviation
+PACE_HZ, DAMPING = 1.5, 0.6
+WIDTH_BANDS = 0.3
 LIMIT = 1.8  # standard deviations
 DRAWN_AT_ONCE = 64
 SMOOTH_S = 0.012
-EVEN_OUT_S = 0.3  # no band stays high or low for longer, so that short stretches get their share
+LOUDNESS_EXPONENT = 0.3  # of a band's power
+EVEN_OUT_S = 0.6  # no band stays high or low for longer, so that short stretches get their share
 
 
 class Swells:
@@ -46,9 +48,13 @@ def _swell(
     smooth: np.ndarray, mean: np.ndarray, gains: np.ndarray, row: int,
 ) -> None:  # fmt: skip
     """The resonators' real parts have unit variance."""
+    loudness = 0.0
     for band in range(BANDS):
         resonators[band] = pole * resonators[band] + pushes[row, band]
         smooth[band] = resonators[band].real + decays[0] * (smooth[band] - resonators[band].real)
-        power = np.exp(np.log(10) / 10 * DEPTH_DB * min(max(smooth[band], -LIMIT), LIMIT))
+        gains[band] = np.log(10) / 10 * DEPTH_DB * min(max(smooth[band], -LIMIT), LIMIT)
+        loudness += IMPORTANCE[band] * np.exp(LOUDNESS_EXPONENT * gains[band])
+    for band in range(BANDS):
+        power = np.exp(gains[band] - np.log(loudness) / LOUDNESS_EXPONENT)
         mean[band] = power + decays[1] * (mean[band] - power)
         gains[band] = power / mean[band]
