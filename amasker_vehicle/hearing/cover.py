@@ -12,6 +12,9 @@ from .sii import IMPORTANCE, sii
 
 # The A curve makes the lowest bands look almost free, but small loudspeakers cannot play them.
 SHAPE = IMPORTANCE / np.maximum(A_WEIGHTED_WIDTHS_HZ, 0.1 * np.diff(EDGES_HZ))
+# Loudness adds up over critical bands, and the outer ones carry few words. Sparing them costs 0.1 dB.
+_IMPORTANCE_PER_BARK = IMPORTANCE / np.diff(26.81 * EDGES_HZ / (1960 + EDGES_HZ))
+GENTLE_SHAPE = SHAPE * np.minimum(_IMPORTANCE_PER_BARK / np.median(_IMPORTANCE_PER_BARK), 1)
 FULL_COVER = 10**1.7  # 2 dB extra, since a single band's level at the ear is known only roughly
 FORMANT_SHARE = 0.8  # a voice's strongest bands add little to the SII, but left clear they give words away
 LEAST_SHARE = 0.2  # of a band's cover, however much the road gives, so that no band comes and goes
@@ -60,6 +63,6 @@ def _spend(budget_pa2: float, speech: np.ndarray, road: np.ndarray, masker: np.n
     """The budget is for road and masker together."""
     speech_pa2 = a_weighted(speech)
     for band in range(BANDS):
-        shape = max(SHAPE[band], FORMANT_SHARE * speech[band] / speech_pa2)
+        shape = max(GENTLE_SHAPE[band], FORMANT_SHARE * speech[band] / speech_pa2)
         cover = min(budget_pa2 * shape, FULL_COVER * speech[band])
         masker[band] = max(cover - road[band], LEAST_SHARE * cover)

@@ -143,7 +143,7 @@ def test_a_bed_does_not_start_and_stop_with_the_talk_but_ends_with_the_privacy()
 def test_a_bed_gives_way_to_a_shout_and_does_not_wait_for_an_empty_seat():
     sounds, model, state = stage("default", 0, bed=True)
     state.masker_plan.density[:] = 1.0
-    bed_pa2 = played(sounds, state, 500)[-1, 0] @ A_WEIGHTED_WIDTHS_HZ
+    bed_pa2 = played(sounds, state, 800)[-1, 0] @ A_WEIGHTED_WIDTHS_HZ
     assert bed_pa2 == pytest.approx(state.listeners.masker_caps_pa2[0] / 4)
     state.talkers.shouting[3] = True
     sounds.obey()

@@ -11,6 +11,7 @@ from ..verdict import Privacy, judge
 
 WATCH_STEPS = 4
 LAPSE_S = 0.25  # shorter slips pass unremarked
+SLIGHT_LAPSE_S = 1.0  # one loud word can make a seat `partial` until the masker has made up for it
 APART_S = 10.0
 REMINDER_S = 60.0  # for a seat that goes on talking through a lapse
 TURNED_DOWN = dict(zip((Privacy.PARTIAL, Privacy.EXPOSED), FAR_END_IN_A_LAPSE, strict=True))
@@ -60,7 +61,8 @@ class Lapses(Stage):
             talking = talking[: len(lapsed)] | np.logical_and(audience.call, talking[-1])
             # A miss in speech that is over waits for more.
             news = ~self._told & (self._since_cue_s > APART_S) & (talking | list(map(bool, report.obstacles)))
-            self._cue((self._lapsed_s > LAPSE_S) & (news | talking & (self._since_cue_s > REMINDER_S)))
+            lasting = self._lapsed_s > np.where(np.equal(verdicts, Privacy.PARTIAL), SLIGHT_LAPSE_S, LAPSE_S)
+            self._cue(lasting & (news | talking & (self._since_cue_s > REMINDER_S)))
 
     def _cue(self, seats: np.ndarray) -> None:
         self.out.cues += seats

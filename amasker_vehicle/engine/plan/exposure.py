@@ -11,7 +11,7 @@ from ..stage import Stage
 from ..state import State
 
 WINDOW_S = 3.0
-LEAST_S = 0.15  # of speech, before there is an estimate
+LEAST_S = 0.45  # of speech, before there is an estimate: one syllable says little of a sentence
 NEAR_CAP, CAPPED_RATE = 0.4, 0.1
 
 

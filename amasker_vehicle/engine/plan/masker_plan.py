@@ -17,8 +17,8 @@ from ..stage import Stage
 from ..state import State
 
 MEMORY_S, WORD_S = 2.5, 0.15
-# A voice that has not been heard is taken to be soft: a loud word is caught at once, but a burst is not undone.
-FIRST_VOICE = 0.4 * NORMAL_SPEECH_DENSITY
+# A new voice is taken to be soft: a loud word is caught at once, but a burst cannot be undone.
+FIRST_VOICE = 0.5 * NORMAL_SPEECH_DENSITY
 ACQUAINTANCE_S = 0.6  # of speech, over which that gives way to the real voice
 HIDDEN_BAND = 0.3  # of its mean: a band this soft is fully covered, so a softer one makes up for no other
 PLAN_STEPS = 4
@@ -43,7 +43,7 @@ class MaskerPlan(Stage):
         talkers, self._steps = len(out.density), 0
         spectra = np.tile(FIRST_VOICE, (3, talkers, 1))
         self._voices = Voices(model.timing.step_s, *np.zeros((2, talkers)), *spectra)
-        self._listen = bind(_listen, self._voices, state.talkers.step_density)
+        self._listen = bind(_listen, self._voices, state.talkers.step_density, state.talkers.density)
         self._plan = bind(
             _plan, self._voices.planned, state.exposure.to_ear, state.road.density, state.policy.aim_sii,
             state.exposure.sii, state.listeners.masker_caps_pa2, out.density,
@@ -66,11 +66,13 @@ class MaskerPlan(Stage):
         masked = self._state.policy.aim_sii.any(1)
         self._masked = np.flatnonzero(masked).tolist()
         self._voices.spoken_s[~masked], self._voices.planned[~masked] = 0, FIRST_VOICE
+        for talker in self._masked:
+            self._plan(talker)
 
 
 @kernel
-def _listen(voices: Voices, densities: np.ndarray, talker: int) -> bool:
-    """Returns whether the last word was too loud for the mean's masker, so that the plan cannot wait."""
+def _listen(voices: Voices, step_means: np.ndarray, latest: np.ndarray, talker: int) -> bool:
+    """Returns whether the plan cannot wait: the voice is new, or its last word too loud for its mean."""
     mean, word, planned = voices.means[talker], voices.words[talker], voices.planned[talker]
     voices.spoken_s[talker] += voices.step_s
     voices.phrase_s[talker] += voices.step_s
@@ -78,13 +80,13 @@ def _listen(voices: Voices, densities: np.ndarray, talker: int) -> bool:
     word_rate = voices.step_s / min(voices.phrase_s[talker] + voices.step_s, WORD_S)
     known, log_excess = min(voices.spoken_s[talker] / ACQUAINTANCE_S, 1.0), -np.log(LOUD_WORD)
     for band in range(BANDS):
-        mean[band] += mean_rate * (densities[talker, band] - mean[band])
-        word[band] += word_rate * (densities[talker, band] - word[band])
+        mean[band] += mean_rate * (step_means[talker, band] - mean[band])
+        word[band] += word_rate * (latest[talker, band] - word[band])
         planned[band] = max(known * mean[band] + (1 - known) * FIRST_VOICE[band], 1e-16)
         log_excess += IMPORTANCE[band] * np.log(max(word[band] / planned[band], HIDDEN_BAND))
     for band in range(BANDS if log_excess > 0 else 0):
         planned[band] *= np.exp(log_excess)
-    return log_excess > 0
+    return known < 1 or log_excess > 0
 
 
 @kernel

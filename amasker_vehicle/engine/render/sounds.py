@@ -21,6 +21,7 @@ from .textures import built_in_textures
 BODY = 0.7  # the sound's own spectrum, as a share of the masker's power
 GRAIN_S = 0.1, 0.3  # a texture is read in pieces from anywhere in it, so it has no loop, rhythm or sweep
 BED_CAP = 0.25  # of the cap, since a bed may play all day
+BED_OVER_PLAN = 1.3  # so that the masker seldom shows above it
 BED_RISE_S, BED_FALL_S, BED_FADE_S = 3.0, 30.0, 0.15
 PLAIN = -1
 
@@ -117,7 +118,7 @@ def _follow_plan(bed: Bed, ear: int) -> float:
     for band in range(BANDS if wanted else 0):
         goal = 0.0
         for talker in range(len(bed.wanted)):
-            goal = max(goal, bed.wanted[talker, ear] * bed.planned[talker, ear, band])
+            goal = max(goal, bed.wanted[talker, ear] * BED_OVER_PLAN * bed.planned[talker, ear, band])
         left = bed.density[ear, band] - goal
         # While it fades in, it goes straight to the plan.
         bed.density[ear, band] = goal + left * (rise if left < 0 else fall) * (bed.faders[ear] > 0.99)

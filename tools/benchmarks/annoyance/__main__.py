@@ -4,7 +4,9 @@
 
 The rear pair talk in private in the simulated sedan. The recorded masker is turned up or down until the SII
 at the driver's better ear is 0.20, and is judged at that ear together with the road, from the first word on.
-The first two columns are as it was played. It needs the `annoyance` extra, and 4 s for each second judged.
+Checkouts simulate the cabin differently, so each masker is first equalised by what its voice lacks of the
+first row's. The first two columns are as it was played. It needs the `annoyance` extra, and 4 s for each
+second judged.
 """
 
 import argparse
@@ -18,7 +20,7 @@ import numpy as np
 import soundfile
 from scipy import optimize, signal
 
-from amasker_vehicle.hearing.bands import band_means
+from amasker_vehicle.hearing.bands import band_means, bands_to_bins
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.hearing.sii import sii
 from amasker_vehicle.simulation.sounds import padded_for_fft
@@ -36,11 +38,10 @@ EQUAL_SII = 0.2
 TURN_S, WHOLE_CLIP_S = 4.0, 10.0
 FRAME = RATE_HZ // 5
 HEADINGS = ("sound", "SII", "dBA", "dBA at 0.20", "sone N5", "acum", "asper", "vacil", "annoyance", "ratio")
+Passages = list[tuple[Path, np.ndarray]]
 
 
-def passages(
-    args: argparse.Namespace, checkout: Path, settings: list[str], seed: int
-) -> list[tuple[Path, np.ndarray]]:
+def passages(args: argparse.Namespace, checkout: Path, settings: list[str], seed: int) -> Passages:
     voices, longest_s = find_voices(args.speech or CLIPS), WHOLE_CLIP_S if args.words else TURN_S
     if args.words:  # a transcript is of a whole clip
         fitting = ([clip for clip in clips if soundfile.info(clip).duration <= longest_s] for clips in voices)
@@ -56,10 +57,16 @@ def passages(
     return pickle.loads(answer)
 
 
-def judged(args: argparse.Namespace, heard: list[tuple[Path, np.ndarray]]) -> tuple[list[float], list[Said]]:
+def densities(heard: Passages) -> np.ndarray:
+    """(voice, masker and road; ear, band)"""
+    parts_pa = np.concatenate([parts for _, parts in heard], -1)
+    return signal.welch(parts_pa, RATE_HZ, nperseg=FRAME)[1] @ band_means(FRAME, RATE_HZ)
+
+
+def judged(args: argparse.Namespace, heard: Passages, first: Passages) -> tuple[list[float], list[Said]]:
     """The row's figures, and the turns as they were played, for a recogniser."""
     parts_pa = np.concatenate([parts for _, parts in heard], -1)
-    voice, masker, road = signal.welch(parts_pa, RATE_HZ, nperseg=FRAME)[1] @ band_means(FRAME, RATE_HZ)
+    voice, masker, road = densities(heard)
 
     def by_ear(gain_db: float) -> list[float]:
         return list(map(sii, voice, 10 ** (gain_db / 10) * masker + road))
@@ -68,7 +75,9 @@ def judged(args: argparse.Namespace, heard: list[tuple[Path, np.ndarray]]) -> tu
     ear = int(np.argmax(by_ear(gain_db)))
     voice_pa, masker_pa, road_pa = parts_pa[:, ear]
     played_dba = float(dba(padded_for_fft(masker_pa), RATE_HZ))
-    sound_pa = 10 ** (gain_db / 20) * masker_pa + road_pa + args.with_voice * voice_pa
+    lacking = np.sqrt(densities(first)[0, ear] / voice[ear]) @ bands_to_bins(len(voice_pa), RATE_HZ)
+    sound_pa = 10 ** (gain_db / 20) * masker_pa + args.with_voice * voice_pa
+    sound_pa = np.fft.irfft(np.fft.rfft(sound_pa) * lacking, len(sound_pa)) + road_pa
     found = quality(sound_pa[: round(args.seconds * RATE_HZ)], RATE_HZ)
     said = [(text_of(clip), parts[:, ear].sum(0)) for clip, parts in heard if args.words]
     return [max(by_ear(0)), played_dba, played_dba + gain_db, *found], said
@@ -105,8 +114,11 @@ def main() -> None:
     systems |= {sound: (here, args.set + choosing(sound)) for sound in args.sounds}
     recogniser = Transcriber(args.words) if args.words else None
     rows, annoyances = [HEADINGS + ("words overheard",) * bool(recogniser)], []
+    first: list[Passages] = []
     for name, (checkout, settings) in systems.items():
-        rides = [judged(args, passages(args, checkout, settings, seed)) for seed in range(args.seeds)]
+        heard = [passages(args, checkout, settings, seed) for seed in range(args.seeds)]
+        first = first or heard
+        rides = [judged(args, *pair) for pair in zip(heard, first, strict=True)]
         figures = np.mean([figures for figures, _ in rides], 0).tolist()
         annoyances.append(Quality(*figures[3:]).annoyance)
         row = [name, *(f"{each:.2f}" for each in (*figures, annoyances[-1], annoyances[-1] / annoyances[0]))]
