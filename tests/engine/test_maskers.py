@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 from amasker_vehicle.engine.engine import Engine
 from amasker_vehicle.engine.render.maskers import paper
-from amasker_vehicle.hearing.bands import BANDS
+from amasker_vehicle.hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS, band_means
 from amasker_vehicle.hearing.cover import a_weighted, least_masker
-from amasker_vehicle.hearing.sii import NORMAL_SPEECH_DENSITY, sii
+from amasker_vehicle.hearing.sii import IMPORTANCE, NORMAL_SPEECH_DENSITY, sii
 
 from .talk import REAR, car, switched, talk, turns
 
@@ -19,6 +20,31 @@ def test_the_other_maskers_hide_speech_and_then_stop(masker, limit):
     end_s = heard.turns[0].end_s
     assert heard.sii("rear_left", "driver") <= limit
     assert heard.masker_dba("driver", (end_s + 3, end_s + 3.4)) < 20
+
+
+@pytest.mark.parametrize(("speed_kph", "dba"), [(0, 54), (50, 62)])
+def test_the_default_masker_has_no_burst_and_swells_gently_at_an_even_level(speed_kph, dba):
+    vehicle = car("pi", "audio.rate=16000")
+    (turn,), controls = turns(REAR, 1, dba=dba), switched(vehicle[0].layout, REAR, private=True)
+    heard = talk(vehicle, [turn], controls, speed_kph=speed_kph, tracked=True)
+    sound_pa = heard.playback_pa[0, 0, round((turn.start_s + 0.1) * 16_000) : round(turn.end_s * 16_000)]
+    bands = signal.spectrogram(sound_pa, window="hann", nperseg=2000)[2].T @ band_means(2000, 16_000)
+    levels = bands @ A_WEIGHTED_WIDTHS_HZ
+    soft_db, loud_db = np.percentile(10 * np.log10(bands), [10, 90], 0)
+    assert 10 * np.log10(levels.max() / levels.mean()) < 6
+    assert 6 < (loud_db - soft_db) @ IMPORTANCE < 10
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_masker_gives_what_the_road_lacks_and_never_more_than_the_cap(seed):
+    rng, masker = np.random.default_rng(seed), np.empty(BANDS)
+    speech, road = NORMAL_SPEECH_DENSITY * 10 ** rng.uniform(-0.5, 0.5, (2, BANDS))
+    least_masker(speech, road, 1.0, 0.2, masker)
+    assert 0.18 < sii(speech, road + masker) < 0.205
+    least_masker(speech, road, cap_pa2 := a_weighted(masker) / 2, 0.2, masker)
+    assert a_weighted(masker) == pytest.approx(cap_pa2)
+    least_masker(speech, 30 * road, 1.0, 0.2, masker)
+    assert not masker.any()
 
 
 def test_the_ideal_maskers_threshold_is_the_speech():
