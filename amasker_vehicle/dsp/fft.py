@@ -1,6 +1,6 @@
 """Real Fourier transforms inside kernels, row by row, scaled as numpy's are.
 
-Kernels vectorise best over *parts*: a spectrum laid out as (real or imaginary, bin).
+Kernels vectorise best over *parts*: a spectrum laid out as (real or imaginary, bin). Its rows may be padded.
 """
 
 import numpy as np
@@ -30,16 +30,16 @@ def split(spectra: np.ndarray, parts: np.ndarray) -> None:
 
 @kernel
 def rfft_parts(sound: np.ndarray, parts: np.ndarray) -> None:
-    spectra = scratch((len(sound), parts.shape[2]), np.complex64)
+    spectra = scratch((len(sound), sound.shape[1] // 2 + 1), np.complex64)
     rfft(sound, spectra)
     split(spectra, parts)
 
 
 @kernel
 def irfft_parts(parts: np.ndarray, sound: np.ndarray) -> None:
-    spectra = scratch((len(parts), parts.shape[2]), np.complex64)
+    spectra = scratch((len(parts), sound.shape[1] // 2 + 1), np.complex64)
     for row in range(len(parts)):
-        for k in range(parts.shape[2]):
+        for k in range(spectra.shape[1]):
             spectra[row, k] = complex(parts[row, 0, k], parts[row, 1, k])
     irfft(spectra, sound)
 

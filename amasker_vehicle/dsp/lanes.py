@@ -41,6 +41,12 @@ def aligned(values: np.ndarray) -> np.ndarray:
     return copy
 
 
+def in_strips(values: np.ndarray, axis: int) -> np.ndarray:
+    """Cuts the rows into strips of LANES, counted by `axis`, so that a loop reads memory in order."""
+    rows = aligned(values)
+    return aligned(np.moveaxis(rows.reshape(*rows.shape[:-1], rows.shape[-1] // LANES, LANES), -2, axis))
+
+
 @kernel
 def padded(size: int) -> int:
     return (size + LANES - 1) & -LANES

@@ -129,11 +129,13 @@ def load(port: int, token: str, seat: str, seconds: float) -> str:
 
 
 @contextmanager
-def under_load(service: Service, seconds: float) -> Iterator[None]:
+def under_load(service: Service, seconds: float, *, quiet: bool = False) -> Iterator[None]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         served = pool.submit(load, service.port, service.token, service.layout.seats[0].name, seconds)
         yield
-        print(f"  served: {served.result()}")
+        rates = served.result()
+        if not quiet:
+            print(f"  served: {rates}")
 
 
 def time_answers(service: Service, seconds: float) -> None:

@@ -13,7 +13,7 @@ import socket
 import struct
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from amasker_vehicle.simulation.device import PacedCar
 from amasker_vehicle.simulation.script import conversation
 from tools.command_line import argument_parser
 
-from .api import Service
+from .api import Service, under_load
 
 MOTION, BODY, UNMAPPED = 0x100, 0x200, 0x555
 REVERSE, DRIVE = 1, 3
@@ -33,6 +33,7 @@ CONDITIONS = {
     "an ordinary bus": ([MOTION, BODY], 100),
     "saturated, unmapped ids": ([MOTION, *[UNMAPPED] * 159], 8000),
     "saturated, mapped ids": ([MOTION, BODY], 8000),
+    "the same, and the API under load": ([MOTION, BODY], 8000),
 }
 REVERSALS = 5
 
@@ -103,7 +104,8 @@ def measure(service: Service, shared: Any, seconds: float) -> None:
     for index, name in enumerate(CONDITIONS):
         shared.condition = index
         before = np.array([time.monotonic(), cpu_time_s(service), shared.offered, shared.sent])
-        waits_ms = 1000 * np.percentile(service.play(car, seconds), [50, 99, 99.9])
+        with under_load(service, seconds, quiet=True) if "API" in name else nullcontext():
+            waits_ms = 1000 * np.percentile(service.play(car, seconds), [50, 99, 99.9])
         after = np.array([time.monotonic(), cpu_time_s(service), shared.offered, shared.sent])
         taken_s, cpu_s, offered, sent = after - before
         yield_s = max(time_to_yield_s(service, car, shared) for _ in range(REVERSALS))

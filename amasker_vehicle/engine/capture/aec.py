@@ -1,7 +1,10 @@
 """Acoustic echo cancellation (AEC): takes all that the loudspeakers play out of the microphones."""
 
+import math
+
 import numpy as np
 
+from ...dsp.lanes import LANES, lanes, load, padded, sum_of
 from ...dsp.ring import Ring, read, write
 from ...dsp.samples import copy
 from ...jit import bind, kernel, scratch
@@ -23,9 +26,10 @@ class Aec(Stage):
         self.out, self._model, self._state = (out := state.aec), model, state
         self._speakers, self._media = len(model.layout.loudspeakers), MediaPaths(model)
         self._filter = aec = EchoFilter.of(self._expected_paths(), self._speakers, model.timing)
-        early = aec.paths[: self._speakers, : model.timing.blocks(EARLY_S)]
-        self._early = early[..., aec.fit.first_bin : aec.fit.end_bin]
+        self._early = aec.paths[: self._speakers, :, :, : model.timing.blocks(EARLY_S)]
+        self._marked = np.zeros(self._early.shape, np.float32)
         self._mark()
+        self._watch = bind(_watch, aec, self._marked, out.playing, out.path_match)
         self._drift, self._steps = DRIFT_PER_S * model.timing.block_s, 0
         self._resets = self._checks = self._routes = 0
         self._cancel = bind(
@@ -49,16 +53,14 @@ class Aec(Stage):
         self._steps += 1
         if self._steps % WATCH_STEPS:
             return
-        echo = np.einsum("rmk,rk->", aec.path_power, aec.reference_power)
-        residual = np.einsum("rmk,rk->", aec.uncertainty, aec.reference_power)
-        out.erle_db = float(10 * np.log10(echo / residual)) if residual else None
-        if out.playing.any():
-            out.path_match[:] = np.einsum("spmck,spmck->s", self._early, self._marked)
-        if state.ducking.playing.any():
+        erle = self._watch()
+        out.erle_db = 10 * math.log10(erle) if erle else None
+        if any(state.ducking.playing.tolist()):
             self._media.follow_references(aec, state.media)
             signals = slice(self._speakers, self._speakers + len(out.media_paths))
-            out.media_paths[:] = aec.learned_power(signals)
-            out.media_path_errors[:] = aec.uncertainty[signals]
+            bins = out.media_paths.shape[-1]
+            out.media_paths[:] = aec.learned_power(signals)[..., :bins]
+            out.media_path_errors[:] = aec.uncertainty[signals, :, :bins]
 
     def adopt(self, result: object) -> None:
         """Follow what the other stages have made of it."""
@@ -75,7 +77,8 @@ class Aec(Stage):
 
     def _mark(self) -> None:
         """Remember the paths as they were checked."""
-        self._marked = self._early / ((self._early**2).sum((1, 2, 3, 4), keepdims=True) + 1e-20)
+        in_band = self._early * self._filter.fit.inside.reshape(-1, 1, 1, 1, LANES)
+        self._marked[:] = in_band / ((in_band**2).sum((1, 2, 3, 4, 5), keepdims=True) + 1e-20)
         self.out.path_match.fill(1)
 
     @property
@@ -115,3 +118,24 @@ def _cancel(
     if len(references) > speakers:
         add_left_over(left_over, aec, residual)
     return jump
+
+
+@kernel
+def _watch(aec: EchoFilter, marked: np.ndarray, playing: np.ndarray, matches: np.ndarray) -> float:
+    """Matches the early paths with the marked ones. Returns the echo over its residual, or 0."""
+    rows, microphones, width = aec.path_power.shape
+    echo = residual = lanes(0)
+    for row in range(rows):
+        for microphone in range(microphones):
+            for k in range(0, width, LANES):
+                echo += load(aec.path_power, (row, microphone, k)) * load(aec.reference_power, (row, k))
+                residual += load(aec.uncertainty, (row, microphone, k)) * load(aec.reference_power, (row, k))
+    for speaker in range(len(marked) if playing.sum() else 0):
+        match = lanes(0)
+        for strip in range(aec.fit.first_bin // LANES, padded(aec.fit.end_bin) // LANES):
+            for microphone in range(microphones):
+                for early in range(2 * marked.shape[3]):
+                    where = speaker, strip, microphone, early // 2, early % 2, 0
+                    match += load(marked, where) * load(aec.paths, where)
+        matches[speaker] = sum_of(match)
+    return sum_of(echo) / sum_of(residual) if sum_of(residual) else 0.0

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.fft import as_parts, irfft_parts, rfft_parts
-from ...dsp.samples import add, copy, sounds
+from ...dsp.lanes import LANES, Lanes, aligned, in_strips, lanes, load, store
+from ...dsp.samples import copy, energy, sounds
 from ...jit import kernel, scratch
 from ..timing import Timing
 from .echo_fit import EchoFit, fit_echo
@@ -21,9 +22,9 @@ ERROR_S = 0.012
 
 
 class EchoFilter(NamedTuple):
-    """A row is a source: first the loudspeakers, then any media. Spectra are laid out as parts."""
+    """A row is a source: first the loudspeakers, then any media. Spectra are padded parts."""
 
-    paths: np.ndarray  # row, partition, microphone, and parts
+    paths: np.ndarray  # row, strip, microphone, partition, part, lane
     updates: np.ndarray  # row, microphone, and parts: added in the next block's pass over the paths
     echoes: np.ndarray  # the same, for the rows that play: this block's
     path_power: np.ndarray  # row, microphone, bin
@@ -43,15 +44,15 @@ class EchoFilter(NamedTuple):
         """Starts from (row, microphone, tap) paths. Tap 0 follows the references with no delay."""
         (rows, microphones, _), bins = paths.shape, timing.block + 1
         spectra = _partitioned(paths, timing.block)
-        profile = (spectra[:speakers] ** 2 + 1e-12).sum((0, 2, 3, 4)) ** 0.7
+        profile = ((spectra[:speakers] ** 2).sum((0, 1, 2, 4, 5)) + 1e-9) ** 0.7
 
         def zeros(*shape: int) -> np.ndarray:
-            return np.zeros(shape, np.float32)
+            return aligned(np.zeros(shape))
 
         made = cls(
             spectra, zeros(rows, microphones, 2, bins), zeros(rows, microphones, 2, bins),
             zeros(rows, microphones, bins), zeros(rows, microphones, bins),
-            (profile / profile.sum()).astype(np.float32), zeros(rows, 2 * timing.block),
+            (profile / profile.sum()).astype(np.float32), np.zeros((rows, 2 * timing.block), np.float32),
             zeros(rows, len(profile) + 1, 2, bins), zeros(rows, bins), np.full(rows, len(profile) + 3),
             zeros(microphones, bins), timing.decay(ERROR_S), np.zeros(1, int),
             EchoFit.of(rows, speakers, timing),
@@ -60,13 +61,14 @@ class EchoFilter(NamedTuple):
         return made
 
     def learned_power(self, rows: slice) -> np.ndarray:
-        return np.einsum("rpmck,rpmck->rmk", self.paths[rows], self.paths[rows])
+        power = np.einsum("rsmpcl,rsmpcl->rmsl", self.paths[rows], self.paths[rows])
+        return power.reshape(self.path_power[rows].shape)
 
     def start_again(
         self, rows: slice, paths: np.ndarray | None, uncertainty: float = FIRST_UNCERTAINTY
     ) -> None:
         """Drop what has been learned. Without paths, nothing is known of them but their power."""
-        self.paths[rows] = 0 if paths is None else _partitioned(paths, self.paths.shape[-1] - 1)
+        self.paths[rows] = 0 if paths is None else _partitioned(paths, self.frames.shape[1] // 2)
         self.uncertainty[rows], self.updates[rows] = uncertainty * self.path_power[rows], 0
 
     def replace_paths(self, rows: slice, paths: np.ndarray) -> None:
@@ -79,7 +81,7 @@ class EchoFilter(NamedTuple):
 
 def _partitioned(paths: np.ndarray, block: int) -> np.ndarray:
     padded = np.pad(paths, [(0, 0), (0, 0), (0, -paths.shape[-1] % block)])
-    return as_parts(np.fft.rfft(padded.reshape(*paths.shape[:2], -1, block).swapaxes(1, 2), 2 * block))
+    return in_strips(as_parts(np.fft.rfft(padded.reshape(*paths.shape[:2], -1, block), 2 * block)), 1)
 
 
 @kernel
@@ -88,37 +90,57 @@ def cancel(
     without_media: np.ndarray, cleaned: np.ndarray, residual: np.ndarray,
 ) -> float:  # fmt: skip
     """One block. `drift` is the share of a path's power by which it may change. Returns as `fit_echo`."""
-    (microphones, block), bins = heard.shape, residual.shape[1]
-    rows = scratch((len(references),), np.int64)
-    playing = rows[: _take_references(aec, references, rows)]
-    echoes = aec.echoes[: len(playing)]
+    (microphones, block), width = heard.shape, aec.error_power.shape[1]
+    rows, totals = scratch((len(references),), np.int64), scratch((2, microphones, 2, width), np.float32)
+    playing, media = rows[: _take_references(aec, references, rows)], 0
     for index, row in enumerate(playing):
-        _update_and_predict(aec, row, echoes[index])
-    speakers = np.int64(0)
-    for row in playing:
-        speakers += row < aec.fit.speakers
-    _subtract(heard, echoes[speakers:], deaf, without_media)
-    _subtract(without_media, echoes[:speakers], deaf, cleaned)
-    residual.fill(0)
+        is_media = int(row >= aec.fit.speakers)
+        _update_and_predict(aec, row, aec.echoes[index], totals[is_media])
+        media += is_media
+    _subtract(heard, totals[1], media > 0, deaf, without_media)
+    _subtract(without_media, totals[0], media < len(playing), deaf, cleaned)
     if not len(playing):
+        residual.fill(0)
         aec.fit.sums.fill(0)
         return 0.0
     frames = scratch((microphones, 2 * block), np.float32)
-    errors = scratch((microphones, 2, bins), np.float32)
+    errors, expected = scratch((microphones, 2, width), np.float32), scratch((microphones, width), np.float32)
     for microphone in range(microphones):
         copy(cleaned[microphone], frames[microphone, block:])
     rfft_parts(frames, errors)
-    jump = fit_echo(aec.fit, errors, echoes, playing, aec.error_power)
+    jump = fit_echo(aec.fit, errors, aec.echoes, playing, aec.error_power)
+    _kalman_step(aec, errors, playing, drift, expected)
     for microphone in range(microphones):
-        _kalman_step(aec, microphone, errors[microphone], playing, drift, residual[microphone])
-    # Cut off what has wrapped round in the filters. One partition of one row at a time is enough.
+        copy(expected[microphone], residual[microphone])
     turn, partition = divmod(aec.blocks[0], len(aec.profile))
-    spectra = aec.paths[playing[turn % len(playing)], partition]
-    irfft_parts(spectra, frames)
-    for microphone in range(microphones):
-        frames[microphone, block:].fill(0)
-    rfft_parts(frames, spectra)
+    _constrain(aec.paths[playing[turn % len(playing)]], partition, errors, frames)
     return jump
+
+
+@kernel
+def _constrain(paths: np.ndarray, partition: int, spectra: np.ndarray, taps: np.ndarray) -> None:
+    """Cuts off what has wrapped round in a row's filters. One partition of one row at a time is enough."""
+    strips, microphones = paths.shape[:2]
+    for microphone in range(microphones):
+        for strip in range(strips):
+            for part in range(2):
+                store(
+                    spectra,
+                    (microphone, part, strip * LANES),
+                    load(paths, (strip, microphone, partition, part, 0)),
+                )
+    irfft_parts(spectra, taps)
+    for microphone in range(microphones):
+        taps[microphone, taps.shape[1] // 2 :].fill(0)
+    rfft_parts(taps, spectra)
+    for microphone in range(microphones):
+        for strip in range(strips):
+            for part in range(2):
+                store(
+                    paths,
+                    (strip, microphone, partition, part, 0),
+                    load(spectra, (microphone, part, strip * LANES)),
+                )
 
 
 @kernel
@@ -146,43 +168,50 @@ def _take_references(aec: EchoFilter, references: np.ndarray, playing: np.ndarra
 
 
 @kernel
-def _update_and_predict(aec: EchoFilter, row: int, echo: np.ndarray) -> None:
-    """The paths are too large for the nearest cache, so each block goes through them only once."""
-    _, partitions, microphones, _, bins = aec.paths.shape
-    # The loop vectorises only over copies, which the compiler knows not to overlap the paths.
-    x, u = scratch((partitions + 1, 2, bins), np.float32), scratch((2, bins), np.float32)
-    y_real, y_imaginary = scratch((bins,), np.float32), scratch((bins,), np.float32)
-    power = aec.reference_power[row]
-    for age in range(len(x)):
-        for part in range(2):
-            copy(aec.history[row, (age - aec.blocks[0]) % len(x), part], x[age, part])
-        for k in range(bins if age < partitions else 0):
-            power[k] += aec.profile[age] * (x[age, 0, k] ** 2 + x[age, 1, k] ** 2)
-    for microphone in range(microphones):
-        for k in range(bins):
-            u[0, k], u[1, k] = aec.updates[row, microphone, 0, k], aec.updates[row, microphone, 1, k]
-            y_real[k] = y_imaginary[k] = 0
-        for age in range(partitions):
-            w, share, now, before = aec.paths[row, age, microphone], aec.profile[age], x[age], x[age + 1]
-            for k in range(bins):
-                real = w[0, k] + share * (u[0, k] * before[0, k] + u[1, k] * before[1, k])
-                imaginary = w[1, k] + share * (u[1, k] * before[0, k] - u[0, k] * before[1, k])
-                y_real[k] += real * now[0, k] - imaginary * now[1, k]
-                y_imaginary[k] += real * now[1, k] + imaginary * now[0, k]
-                w[0, k], w[1, k] = real, imaginary
-        for k in range(bins):
-            echo[microphone, 0, k], echo[microphone, 1, k] = y_real[k], y_imaginary[k]
+def _update_and_predict(aec: EchoFilter, row: int, echo: np.ndarray, total: np.ndarray) -> None:
+    """Both in one pass, since the paths are too large for the nearest cache."""
+    _, strips, microphones, partitions, _, _ = aec.paths.shape
+    paths, history, newest = aec.paths[row], aec.history[row], -aec.blocks[0] % (partitions + 1)
+    x = scratch((partitions + 1, 2, LANES), np.float32)
+    for strip in range(strips):
+        k, power = strip * LANES, lanes(0)
+        for age in range(partitions + 1):
+            slot = newest + age - (partitions + 1) * (newest + age > partitions)
+            real, imaginary = load(history, (slot, 0, k)), load(history, (slot, 1, k))
+            store(x, (age, 0, 0), real)
+            store(x, (age, 1, 0), imaginary)
+            if age < partitions:
+                power += aec.profile[age] * (real * real + imaginary * imaginary)
+        store(aec.reference_power, (row, k), power)
+        for microphone in range(microphones):
+            u_real, u_imaginary = (
+                load(aec.updates, (row, microphone, 0, k)),
+                load(aec.updates, (row, microphone, 1, k)),
+            )
+            x_real, x_imaginary = load(x, (0, 0, 0)), load(x, (0, 1, 0))
+            path, y_real, y_imaginary = paths[strip, microphone], lanes(0), lanes(0)
+            for age, share in enumerate(aec.profile):
+                old_real, old_imaginary = load(x, (age + 1, 0, 0)), load(x, (age + 1, 1, 0))
+                real, imaginary = load(path, (age, 0, 0)), load(path, (age, 1, 0))
+                real += share * (u_real * old_real + u_imaginary * old_imaginary)
+                imaginary += share * (u_imaginary * old_real - u_real * old_imaginary)
+                store(path, (age, 0, 0), real)
+                store(path, (age, 1, 0), imaginary)
+                y_real += real * x_real - imaginary * x_imaginary
+                y_imaginary += real * x_imaginary + imaginary * x_real
+                x_real, x_imaginary = old_real, old_imaginary
+            for part, y in enumerate((y_real, y_imaginary)):
+                store(echo, (microphone, part, k), y)
+                store(total, (microphone, part, k), y + load(total, (microphone, part, k)))
 
 
 @kernel
-def _subtract(heard: np.ndarray, echoes: np.ndarray, deaf: np.ndarray, left: np.ndarray) -> None:
+def _subtract(heard: np.ndarray, echo: np.ndarray, playing: bool, deaf: np.ndarray, left: np.ndarray) -> None:
     """A deaf microphone stays silent, and so keeps its paths."""
     microphones, block = heard.shape
-    total, frames = scratch(echoes.shape[1:], np.float32), scratch((microphones, 2 * block), np.float32)
-    for row in range(len(echoes)):
-        add(echoes[row], 1.0, total)
-    if len(echoes):
-        irfft_parts(total, frames)
+    frames = scratch((microphones, 2 * block), np.float32)
+    if playing:
+        irfft_parts(echo, frames)
     for microphone in range(microphones):
         share, sound = np.float32(not deaf[microphone]), frames[microphone, block:]
         for n in range(block):
@@ -191,33 +220,31 @@ def _subtract(heard: np.ndarray, echoes: np.ndarray, deaf: np.ndarray, left: np.
 
 @kernel
 def _kalman_step(
-    aec: EchoFilter,
-    microphone: int,
-    error: np.ndarray,
-    playing: np.ndarray,
-    drift: float,
-    residual: np.ndarray,
+    aec: EchoFilter, errors: np.ndarray, playing: np.ndarray, drift: float, residuals: np.ndarray
 ) -> None:
-    bins, half, seen = len(residual), np.float32(0.5), aec.error_power[microphone]
-    weight, learning = scratch((bins,), np.float32), np.float32(0)
-    for share in aec.profile:
-        learning += half * share * share
-    for row in playing:
-        doubt, prior = aec.uncertainty[row, microphone], aec.path_power[row, microphone]
-        least, reference = np.float32(min(aec.fit.misfit[row], LARGEST_UNCERTAINTY)), aec.reference_power[row]
-        for k in range(bins):
-            doubt[k] = max(doubt[k], least * prior[k])
-            residual[k] += half * doubt[k] * reference[k]
-    for k in range(bins):
-        power = error[0, k] ** 2 + error[1, k] ** 2
-        seen[k] = power + np.float32(aec.error_decay) * (seen[k] - power) + np.float32(1e-30)
-        weight[k] = half / (residual[k] + max(seen[k], half * power) + np.float32(1e-20))
-    for row in playing:
-        doubt, prior = aec.uncertainty[row, microphone], aec.path_power[row, microphone]
-        update, reference = aec.updates[row, microphone], aec.reference_power[row]
-        for k in range(bins):
-            gain = doubt[k] * weight[k]
-            update[0, k], update[1, k] = gain * error[0, k], gain * error[1, k]
-        for k in range(bins):
-            left = doubt[k] - doubt[k] * doubt[k] * weight[k] * reference[k] * learning
-            doubt[k] = left + np.float32(drift) * prior[k] * np.float32(left < prior[k])
+    learning = 0.5 * energy(aec.profile)
+    for microphone in range(len(errors)):
+        for k in range(0, errors.shape[2], LANES):
+            residual = lanes(0)
+            for row in playing:
+                doubt = _doubt(aec, row, microphone, k)
+                residual += 0.5 * doubt * load(aec.reference_power, (row, k))
+            real, imaginary = load(errors, (microphone, 0, k)), load(errors, (microphone, 1, k))
+            power = real * real + imaginary * imaginary
+            seen = power + aec.error_decay * (load(aec.error_power, (microphone, k)) - power) + 1e-30
+            weight = 0.5 / (residual + max(seen, 0.5 * power) + 1e-20)
+            store(residuals, (microphone, k), residual)
+            store(aec.error_power, (microphone, k), seen)
+            for row in playing:
+                doubt, prior = _doubt(aec, row, microphone, k), load(aec.path_power, (row, microphone, k))
+                gain = doubt * weight
+                store(aec.updates, (row, microphone, 0, k), gain * real)
+                store(aec.updates, (row, microphone, 1, k), gain * imaginary)
+                left = doubt - doubt * gain * load(aec.reference_power, (row, k)) * learning
+                store(aec.uncertainty, (row, microphone, k), left + drift * prior * (left < prior))
+
+
+@kernel
+def _doubt(aec: EchoFilter, row: int, microphone: int, k: int) -> Lanes:
+    least = min(aec.fit.misfit[row], LARGEST_UNCERTAINTY) * load(aec.path_power, (row, microphone, k))
+    return max(load(aec.uncertainty, (row, microphone, k)), least)

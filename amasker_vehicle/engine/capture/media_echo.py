@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...dsp.lanes import aligned
 from ...jit import kernel, scratch
 from ..cabin_model import CabinModel
 from ..state import Media
@@ -34,7 +35,9 @@ class MediaPaths:
             [routes, (routes[:, None] * model.speakers_at_seat).reshape(-1, routes.shape[1])]
         )
         self._model, self._alignments = model, np.zeros(len(model.layout.media), int)
-        self._bass = np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
+        self._bass = aligned(
+            np.interp(np.linspace(0, timing.rate_hz / 2, timing.block + 1), BASS_HZ, (BASS, 1))
+        )
         taps = model.echo_paths.shape[-1]
         self._by_lateness = (
             _band_limited(model)[..., :taps].copy() if model.layout.media else model.echo_paths

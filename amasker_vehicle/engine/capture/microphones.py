@@ -42,7 +42,7 @@ class Microphones(Stage):
         if all(self.out.deaf.tolist()):  # which says nothing of the cabin; a card may start with zeros
             return
         # The fall is limited, or it would follow the last ring of the filters down to the hiss.
-        level_pa2 = float(self._levels_pa2.sum()) / len(self.out.deaf)
+        level_pa2 = sum(self._levels_pa2.ravel().tolist()) / len(self.out.deaf)
         if self._settling_steps:
             self._settling_steps, self._quietest_pa2 = self._settling_steps - 1, level_pa2
         else:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...dsp.samples import largest, smallest
+from ...jit import bind, kernel
 from ...job import Job
 from .. import margins
 from ..cabin_model import CabinModel
@@ -58,6 +60,8 @@ class Loop(Stage):
         self._levels, self._trim = Levels(model.layout), Trim()
         self._drift, self._drifted_samples = ClockDrift(model.timing.rate_hz), 0.0
         self._played_s, self._match = np.zeros(len(self.out.amplitudes)), self.out.amplitudes.copy()
+        self._count_played = bind(_count_played, state.aec.playing, model.timing.step_s, self._played_s)
+        self._compare = bind(_compare_paths, state.aec.path_match, self._match, self._played_s)
         self._rotation, self._stream, self._doubts = (0, 0), 0, 0
         self._last_rotation: tuple[int, int] | None = None
         self._time_s, self._unrelayed_s, self._checked_s, self._routine_s = 0.0, 0.0, -np.inf, ROUTINE_S
@@ -86,16 +90,14 @@ class Loop(Stage):
         self._time_s += step_s
         self._wait_s -= step_s
         self._unrelayed_s = (self._unrelayed_s + step_s) * (not any(self._state.relay.listening.tolist()))
-        self._played_s = (
-            (self._played_s + step_s) * self._state.aec.playing * (state is not LoopState.SILENCED)
-        )
+        played_s = self._count_played(state is LoopState.SILENCED)
         if state is LoopState.HEALTHY:
-            return self._watch() if self._played_s.any() else None
+            return self._watch(played_s) if played_s else None
         if state is LoopState.WAITING and self._wait_s <= CHECK_S:
             self._enter(LoopState.MEASURING, self._wait_s)
         elif state is LoopState.SILENCED and self._wait_s <= 0:
             self._enter(LoopState.FAULTY, 0.0)
-        elif self._wait_s <= 0 and min(self._played_s.max(), self._unrelayed_s) >= CHECK_S:
+        elif self._wait_s <= 0 and min(played_s, self._unrelayed_s) >= CHECK_S:
             self._enter(LoopState.WAITING if state is LoopState.MEASURING else state, JOB_LOST_S)
             return self._job(routine=False)
         return None
@@ -148,17 +150,15 @@ class Loop(Stage):
             self.out.fault = self.out.fault or Reason("order_unknown")
         self._enter(LoopState.SUSPECT, RECHECK_S)
 
-    def _watch(self) -> Job | None:
-        match, since_s = self._state.aec.path_match, self._time_s - self._checked_s
-        if match.max() > UNCHANGED[1]:
+    def _watch(self, played_s: float) -> Job | None:
+        (least, most, change), since_s = self._compare(), self._time_s - self._checked_s
+        if most > UNCHANGED[1]:
             self._enter(LoopState.SUSPECT, CHECK_S, new_stream=True)
-        elif match.min() < UNCHANGED[0]:
+        elif least < UNCHANGED[0]:
             self._enter(LoopState.MEASURING, CHECK_S)
-        elif since_s >= CHECK_S and self._played_s.max() >= CHECK_S:
-            crept = abs((match - self._match)[self._played_s > 0].mean()) > CREPT
-            if crept or since_s > self._routine_s:
-                self._match = match.copy()
-                return self._job(routine=True)
+        elif min(since_s, played_s) >= CHECK_S and (abs(change) > CREPT or since_s > self._routine_s):
+            self._match[:] = self._state.aec.path_match
+            return self._job(routine=True)
         return None
 
     def _job(self, *, routine: bool) -> Job:
@@ -202,3 +202,21 @@ class Loop(Stage):
     def _set_delay(self, frames: int, drifted_samples: float) -> None:
         self.out.delay_frames, self._drifted_samples = frames, drifted_samples
         self.out.delay_samples = frames // self._decimation + drifted_samples
+
+
+@kernel
+def _count_played(playing: np.ndarray, step_s: float, played_s: np.ndarray, silenced: bool) -> float:
+    """For how long each loudspeaker has played without a break. Returns the longest."""
+    for speaker in range(len(played_s)):
+        played_s[speaker] = played_s[speaker] + step_s if playing[speaker] and not silenced else 0.0
+    return largest(played_s)
+
+
+@kernel
+def _compare_paths(match: np.ndarray, before: np.ndarray, played_s: np.ndarray) -> tuple[float, float, float]:
+    """The least match, the greatest, and the mean change among the loudspeakers that play."""
+    change, count = 0.0, 0
+    for speaker in range(len(match)):
+        if played_s[speaker]:
+            change, count = change + match[speaker] - before[speaker], count + 1
+    return smallest(match), largest(match), change / count

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...dsp.fade import ramp
 from ...dsp.fft import as_parts, irfft_parts, rfft_parts
-from ...dsp.hermitian import add_product
+from ...dsp.lanes import LANES, aligned, in_strips, lanes, load, store, sum_of
 from ...dsp.resampling import trimmed
-from ...dsp.samples import as_sound, copy, sounds
+from ...dsp.samples import as_sound, copy, energy, sounds
 from ...hearing.levels import a_weighting
 from ...jit import kernel, scratch
 from ..margins import LIMITER_AVERAGE_S, LIMITER_HEADROOM, PEAK_PA
@@ -25,18 +25,22 @@ TAIL_DB = -22.0
 
 
 class Limiter(NamedTuple):
-    paths: np.ndarray  # loudspeaker, ear, and parts
-    weighting: np.ndarray  # parts
-    in_air: np.ndarray  # at each ear A-weighted, and then plain: the pascals still to arrive
+    margins: np.ndarray  # loudspeaker, ear: amplitudes, over the usual margins
+    paths: np.ndarray  # ear, strip, loudspeaker, part, lane
+    weighting: np.ndarray  # padded parts
+    in_air: (
+        np.ndarray
+    )  # at each ear A-weighted, and then plain: the pascals still to arrive, and a block of zeros
     energy: np.ndarray  # ear: A-weighted, already heard, decaying
     amplitudes: np.ndarray  # the gain and the level
+    points: int  # of a block's sound
     paces: tuple[float, float, float]  # the fall, the rise and the rebound in a block
     decay: float
     budget_samples: float
 
     @classmethod
     def of(cls, ear_paths: np.ndarray, timing: Timing) -> "Limiter":
-        """(loudspeaker, ear, tap) paths in pascals, with their safety margins."""
+        """(loudspeaker, ear, tap) paths in pascals, with their usual safety margins."""
         paths, ears = trimmed(ear_paths, TAIL_DB), ear_paths.shape[1]
         points = 128 * -(-(paths.shape[-1] + timing.block) // 128)
         fall, rise, rebound = (
@@ -44,9 +48,11 @@ class Limiter(NamedTuple):
             for db_per_s in (FALL_DB_PER_S, RISE_DB_PER_S, REBOUND_DB_PER_S)
         )
         return cls(
-            as_parts(np.fft.rfft(paths, points)),
-            as_parts(a_weighting(np.fft.rfftfreq(points, 1 / timing.rate_hz))),
-            np.zeros((2 * ears, points), np.float32), np.zeros(ears), np.ones(2), (fall, rise, rebound),
+            np.ones(paths.shape[:2], np.float32),
+            in_strips(as_parts(np.fft.rfft(paths.swapaxes(0, 1), points)), 1),
+            aligned(as_parts(a_weighting(np.fft.rfftfreq(points, 1 / timing.rate_hz)))),
+            aligned(np.zeros((2 * ears, points + timing.block))), np.zeros(ears), np.ones(2), points,
+            (fall, rise, rebound),
             timing.decay(LIMITER_AVERAGE_S), LIMITER_HEADROOM * LIMITER_AVERAGE_S * timing.rate_hz,
         )  # fmt: skip
 
@@ -68,7 +74,7 @@ def limit(
             size += abs(feeds[speaker, n])
         for n in range(len(gains) if size > ceiling else 0):
             peak = max(peak, abs(feeds[speaker, n]))
-    sound = scratch(limiter.in_air.shape, np.float32)
+    sound = scratch((len(limiter.in_air), limiter.points), np.float32)
     _predict(limiter, feeds, sound)
     share = _admit(limiter, sound, caps_pa2, min(ceiling / float(peak), 1.0), len(gains))
     for speaker in range(len(feeds)):
@@ -80,7 +86,7 @@ def limit(
 @kernel
 def _predict(limiter: Limiter, feeds: np.ndarray, sound: np.ndarray) -> None:
     """What this block adds to the sound in the air."""
-    (speakers, ears, _, bins), count = limiter.paths.shape, 0
+    (speakers, ears), width, count = limiter.margins.shape, limiter.weighting.shape[1], 0
     padded, playing = scratch((speakers, sound.shape[1]), np.float32), scratch((speakers,), np.int64)
     for speaker in range(speakers):
         if sounds(feeds[speaker]):
@@ -89,48 +95,48 @@ def _predict(limiter: Limiter, feeds: np.ndarray, sound: np.ndarray) -> None:
             count += 1
     if not count:
         return
-    spectra, at_ears = scratch((count, 2, bins), np.float32), scratch((2 * ears, 2, bins), np.float32)
+    spectra, at_ears = scratch((count, 2, width), np.float32), scratch((2 * ears, 2, width), np.float32)
     rfft_parts(padded[:count], spectra)
     for ear in range(ears):
-        for row in range(count):
-            add_product(at_ears[ears + ear], limiter.paths[playing[row], ear], spectra[row], 1.0)
-        add_product(at_ears[ear], limiter.weighting, at_ears[ears + ear], 1.0)
+        for k in range(0, width, LANES):
+            paths, real, imaginary = limiter.paths[ear, k // LANES], lanes(0), lanes(0)
+            for row, speaker in enumerate(playing[:count]):
+                margin = limiter.margins[speaker, ear]
+                a, b = margin * load(paths, (speaker, 0, 0)), margin * load(paths, (speaker, 1, 0))
+                c, d = load(spectra, (row, 0, k)), load(spectra, (row, 1, k))
+                real, imaginary = real + (a * c - b * d), imaginary + (a * d + b * c)
+            a, b = load(limiter.weighting, (0, k)), load(limiter.weighting, (1, k))
+            store(at_ears, (ear, 0, k), a * real - b * imaginary)
+            store(at_ears, (ear, 1, k), a * imaginary + b * real)
+            store(at_ears, (ears + ear, 0, k), real)
+            store(at_ears, (ears + ear, 1, k), imaginary)
     irfft_parts(at_ears, sound)
 
 
 @kernel
 def _admit(limiter: Limiter, sound: np.ndarray, caps_pa2: np.ndarray, scale: float, block: int) -> float:
     """Let in the largest share of a block, up to `scale`, that keeps every ear within its limits."""
-    in_air, energy, ears, points = limiter.in_air, limiter.energy, len(caps_pa2), sound.shape[1]
+    in_air, heard, ears, points = limiter.in_air, limiter.energy, len(caps_pa2), limiter.points
     for ear in range(ears):
-        new = both = old = np.float32(0)
-        over = False
-        for n in range(points):
-            new += sound[ear, n] ** 2
-            both += sound[ear, n] * in_air[ear, n]
-            old += in_air[ear, n] ** 2
-        plain, plain_air = sound[ears + ear], in_air[ears + ear]
-        for n in range(points):
-            over |= abs(plain[n]) + abs(plain_air[n]) > np.float32(PEAK_PA)
-        room = max(caps_pa2[ear] * limiter.budget_samples - energy[ear] - old, 0.0)
+        news = boths = olds = over = lanes(0)
+        for n in range(0, points, LANES):
+            added, air = load(sound, (ear, n)), load(in_air, (ear, n))
+            news, boths, olds = news + added * added, boths + added * air, olds + air * air
+            over += abs(load(sound, (ears + ear, n))) + abs(load(in_air, (ears + ear, n))) > PEAK_PA
+        new, both = sum_of(news), sum_of(boths)
+        room = max(caps_pa2[ear] * limiter.budget_samples - heard[ear] - sum_of(olds), 0.0)
         if scale * (scale * new + 2 * both) > room:
             scale = (np.sqrt(np.float64(both) ** 2 + new * room) - both) / new
-        if over:
+        if sum_of(over):
             for n in range(points):
-                added = sound[ears + ear, n]
-                if abs(in_air[ears + ear, n] + scale * added) > PEAK_PA and added:
-                    scale = min(max((np.sign(added) * PEAK_PA - in_air[ears + ear, n]) / added, 0.0), scale)
-    share = np.float32(scale)
-    later = scratch((points,), np.float32)
+                plain = sound[ears + ear, n]
+                if abs(in_air[ears + ear, n] + scale * plain) > PEAK_PA and plain:
+                    scale = min(max((np.sign(plain) * PEAK_PA - in_air[ears + ear, n]) / plain, 0.0), scale)
     for row in range(2 * ears):
-        air, added_row = in_air[row], sound[row]
+        for n in range(0, points, LANES):
+            store(in_air, (row, n), load(in_air, (row, n)) + scale * load(sound, (row, n)))
         if row < ears:
-            heard = np.float32(0)
-            for n in range(block):
-                heard += (air[n] + share * added_row[n]) ** 2
-            energy[row] = limiter.decay * energy[row] + heard + 1e-30
-        old_rest, new_rest = air[block:], added_row[block:]
-        for n in range(points - block):
-            later[n] = old_rest[n] + share * new_rest[n]
-        copy(later, air)
+            heard[row] = limiter.decay * heard[row] + energy(in_air[row, :block]) + 1e-30
+        for n in range(0, points, LANES):
+            store(in_air, (row, n), load(in_air, (row, n + block)))
     return scale

@@ -20,8 +20,7 @@ class Output(Stage):
         self.out, self._state, layout = (out := state.output), state, model.layout
         limiter = Limiter.of(model.ear_paths * np.sqrt(model.safety_factors)[..., None], model.timing)
         limiter = limiter._replace(energy=out.ear_energy)
-        self._paths, self._revision = limiter.paths, -1
-        self._calibrated_paths = limiter.paths / np.sqrt(model.safety_factors)[..., None, None]
+        self._margins, self._built_in, self._revision = limiter.margins, model.safety_factors, -1
         channels = np.array([loudspeaker.channel for loudspeaker in layout.loudspeakers])
         self._play = bind(
             _play, state.noise.feeds, state.relay.feeds, state.prompts.feeds, state.cues.feeds,
@@ -35,8 +34,8 @@ class Output(Stage):
     def process(self) -> None:
         state, loop = self._state, self._state.loop
         if state.listeners.revision != self._revision:
-            self._revision, amplitudes = state.listeners.revision, np.sqrt(state.listeners.safety_factors)
-            self._paths[:] = self._calibrated_paths * amplitudes[..., None, None]
+            self._revision = state.listeners.revision
+            self._margins[:] = np.sqrt(state.listeners.safety_factors / self._built_in)
         muted = state.policy.audience.muted and not state.probe.despite_mute
         self.out.gain = self._play(loop.state is LoopState.SILENCED, muted, loop.boost, loop.cap_share)
 

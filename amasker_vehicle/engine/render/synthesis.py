@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.fft import irfft, sine_window
+from ...dsp.lanes import LANES, aligned, lanes, load, sqrt, store
 from ...dsp.samples import copy
 from ...hearing.bands import BANDS, EDGES_HZ, band_means, overlap_hz
 from ...jit import kernel, scratch
@@ -17,7 +18,7 @@ DRAWN_BLOCKS = 16
 
 
 class Synthesiser(NamedTuple):
-    to_bins: np.ndarray  # band, bin: from a density to a frame's power
+    to_bins: np.ndarray  # band, padded bin: from a density to a frame's power
     window: np.ndarray
     phases: np.ndarray  # random bytes
     used: np.ndarray  # one number: how many of those are used up
@@ -33,7 +34,7 @@ class Synthesis:
         shared_hz[:, [0, -1]] = 0
         window, phases = sine_window(2 * block), np.zeros(DRAWN_BLOCKS * feeds.size, np.uint8)
         self.widths_hz, self.leakage = shared_hz.sum(1), _leakage(shared_hz, window, rate_hz)
-        to_bins = (2 * block**2 * shared_hz).astype(np.float32)
+        to_bins = aligned(2 * block**2 * shared_hz[:, :block])
         self.arrays = Synthesiser(to_bins, window, phases, np.array([len(phases)]), np.zeros_like(feeds))
 
     def draw(self) -> None:
@@ -57,18 +58,18 @@ def _leakage(shared_hz: np.ndarray, window: np.ndarray, rate_hz: float) -> np.nd
 @kernel
 def synthesise(made: Synthesiser, density: np.ndarray, playing: np.ndarray, feeds: np.ndarray) -> None:
     """Frames of these (loudspeaker, band) densities with random phases, overlapped by half."""
-    block, power = feeds.shape[1], scratch((feeds.shape[1],), np.float32)
+    block, sizes = feeds.shape[1], scratch((made.to_bins.shape[1],), np.float32)
     spectra = scratch((len(playing), block + 1), np.complex64)
     frames = scratch((len(playing), 2 * block), np.float32)
     for row, speaker in enumerate(playing):
-        power.fill(0)
-        for band in range(BANDS):
-            level = np.float32(density[speaker, band])
-            for k in range(block):
-                power[k] += level * made.to_bins[band, k]
+        for k in range(0, block, LANES):
+            power = lanes(0)
+            for band in range(BANDS):
+                power += density[speaker, band] * load(made.to_bins, (band, k))
+            store(sizes, k, sqrt(power))
         phases = made.phases[made.used[0] + row * block :]
         for k in range(block):
-            size, phasor = np.sqrt(power[k]), PHASORS[phases[k]]
+            size, phasor = sizes[k], PHASORS[phases[k]]
             spectra[row, k] = complex(size * phasor.real, size * phasor.imag)
     if len(playing):
         irfft(spectra, frames)

@@ -1,4 +1,4 @@
-"""The talker network, one hop at a time. At this size a kernel takes a quarter of the time of an ONNX call.
+"""The talker network, one hop at a time. At this size a kernel takes a fraction of the time of an ONNX call.
 
 Each seat has a layer of its own, one that also sees the largest of all seats', and a GRU. A band's shares
 follow that band's features too, as steeply as the moment calls for.
@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...dsp.lanes import LANES, aligned, load, store
+from ...dsp.layers import dense, gru_gates, sigmoid
 from ...dsp.samples import copy
 from ...hearing.bands import BANDS
 from ...jit import kernel, scratch
@@ -31,74 +33,46 @@ class Weights(NamedTuple):
 
     @classmethod
     def load(cls) -> "Weights":
-        return cls(**np.load(io.BytesIO(read_model(resource("models") / "talkers.npz"))))
-
-
-@kernel
-def _layer(inputs: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> None:
-    """Four inputs at a time, which saves three quarters of the stores."""
-    count, width = inputs.shape[1], weights.shape[1]
-    for seat in range(len(inputs)):
-        given, total = inputs[seat], outputs[seat]
-        copy(weights[count], total)
-        for n in range(0, count - 3, 4):
-            a, b, c, d = given[n], given[n + 1], given[n + 2], given[n + 3]
-            rows = weights[n : n + 4]
-            for k in range(width):
-                total[k] += a * rows[0, k] + b * rows[1, k] + c * rows[2, k] + d * rows[3, k]
-        for n in range(count - count % 4, count):
-            for k in range(width):
-                total[k] += given[n] * weights[n, k]
-
-
-@kernel
-def _sigmoid(value: np.float32) -> np.float32:
-    return np.float32(1) / (np.float32(1) + np.exp(-value))
+        layers = np.load(io.BytesIO(read_model(resource("models") / "talkers.npz")))
+        return cls(*(aligned(layers[name]) for name in cls._fields))
 
 
 @kernel
 def estimate(weights: Weights, features: np.ndarray, memory: np.ndarray, estimates: np.ndarray) -> None:
     """From (seat, feature) to (seat, output)."""
     seats, width = memory.shape
-    alone, together = scratch((seats, width), np.float32), scratch((seats, width), np.float32)
+    alone, both = scratch((seats, width), np.float32), scratch((seats, 2 * width), np.float32)
     most, cabin = scratch((1, width), np.float32), scratch((1, width), np.float32)
-    _layer(features, weights.alone, alone)
+    gates, logits = (
+        scratch((2, seats, 3 * width), np.float32),
+        scratch((seats, weights.out.shape[1]), np.float32),
+    )
+    dense(features, weights.alone, alone)
     for seat in range(seats):
-        for k in range(width):
-            alone[seat, k] = max(alone[seat, k], np.float32(0))
-            most[0, k] = max(most[0, k], alone[seat, k])
-    _layer(alone, weights.own, together)
-    _layer(most, weights.cabin, cabin)
+        for k in range(0, width, LANES):
+            store(alone, (seat, k), max(load(alone, (seat, k)), 0))
+            store(most, (0, k), max(load(most, (0, k)), load(alone, (seat, k))))
+    dense(alone, weights.own, both)
+    dense(most, weights.cabin, cabin)
     for seat in range(seats):
-        for k in range(width):
-            together[seat, k] = max(together[seat, k] + cabin[0, k], np.float32(0))
-    _remember(weights, together, memory)
-    both, logits = scratch((seats, 2 * width), np.float32), scratch((seats, weights.out.shape[1]), np.float32)
+        for k in range(0, width, LANES):
+            store(both, (seat, k), max(load(both, (seat, k)) + load(cabin, (0, k)), 0))
+    dense(both, weights.from_input, gates[0])
+    dense(memory, weights.from_memory, gates[1])
+    gru_gates(gates[0], gates[1], memory)
     for seat in range(seats):
-        copy(together[seat], both[seat])
         copy(memory[seat], both[seat, width:])
-    _layer(both, weights.out, logits)
-    for seat, row in enumerate(logits):
-        for slope in range(2 * BY_BAND):
-            share, feature = divmod(slope, BY_BAND)
-            for band in range(BANDS):
-                row[OWN + share * BANDS + band] += (
-                    row[OUTPUTS + slope] * features[seat, feature * BANDS + band]
-                )
-        for output in range(OUTPUTS):
-            estimates[seat, output] = _sigmoid(row[output])
-
-
-@kernel
-def _remember(weights: Weights, inputs: np.ndarray, memory: np.ndarray) -> None:
-    seats, width = memory.shape
-    new, old = scratch((seats, 3 * width), np.float32), scratch((seats, 3 * width), np.float32)
-    _layer(inputs, weights.from_input, new)
-    _layer(memory, weights.from_memory, old)
+    dense(both, weights.out, logits)
     for seat in range(seats):
-        for k in range(width):
-            reset = _sigmoid(new[seat, k] + old[seat, k])
-            keep = _sigmoid(new[seat, width + k] + old[seat, width + k])
-            drive = new[seat, 2 * width + k] + reset * old[seat, 2 * width + k]
-            fresh = np.float32(2) * _sigmoid(np.float32(2) * drive) - np.float32(1)
-            memory[seat, k] = fresh + keep * (memory[seat, k] - fresh)
+        row = logits[seat]
+        for share in range(2):
+            for band in range(BANDS):
+                followed = np.float32(0)
+                for feature in range(BY_BAND):
+                    followed += (
+                        row[OUTPUTS + share * BY_BAND + feature] * features[seat, feature * BANDS + band]
+                    )
+                row[OWN + share * BANDS + band] += followed
+        for k in range(0, OUTPUTS, LANES):
+            store(row, k, sigmoid(load(row, k)))
+        copy(row, estimates[seat])
