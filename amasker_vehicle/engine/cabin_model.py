@@ -16,6 +16,7 @@ from . import margins
 from .timing import CHECK_S, LONGEST_JUMP_S, Timing
 
 NEAR_M = 0.6
+OWN_ROW_M, NEXT_ROW_M = 0.3, 1.2  # from a mouth, along its gaze
 FAR_M = 0.6  # beyond this, a receiver is in the reverberant field of a loudspeaker
 LARGEST_CORRECTION_DB = 10.0
 ECHO_TAIL_DB = -35.0
@@ -86,7 +87,10 @@ class CabinModel:
             each.copy() for each in np.split(gains, [len(layout.microphones)], 1)
         )
         margin_db = np.where(np.repeat(self.calibration.ears_measured, 2), *margins.VOICE_DB)
-        self.mouth_to_ear = to_ear * 10 ** (margin_db[:, None] / 10)
+        offsets_m = propagation.ears(layout).positions_m - mouths.positions_m[:, None]
+        ahead_m = np.einsum("tex,tx->te", offsets_m, mouths.directions)
+        margin_db = margin_db + margins.REFLECTED_VOICE_DB * ((ahead_m < -OWN_ROW_M) | (ahead_m > NEXT_ROW_M))
+        self.mouth_to_ear = to_ear * 10 ** (margin_db[..., None] / 10)
 
         self.own_microphones, self.seat_means = own, own / own.sum(1, keepdims=True)
         at_seats = self.seat_means @ self.mouth_to_microphone

@@ -7,6 +7,7 @@ from ..hearing.levels import pascals
 AIM_SHARE = 0.83  # of a level's SII, so that the swings from one phrase to the next stay under it
 FAR_END_AIM_SHARE = 0.67  # of that again, since a slip turns the far end down and costs the caller words
 VOICE_DB = 0.3, 0.8  # no microphone is at a listener's ear; with measured ears, and without
+REFLECTED_VOICE_DB = 1.2  # more, behind a talker and past the next row, where reflections decide the level
 FAR_END_SPILL = 1.4  # people change the paths to the other seats more than those to their own
 ROAD_AT_EAR = 0.85  # of the microphones' noise: the roof lifts a diffuse field more than a head does
 MEDIA_AT_EAR = 0.9  # of what the microphones bear out, which is a mean over the cabin
@@ -35,7 +36,7 @@ UNTRUSTED_LOOP_CAP = 0.1  # of the caps, while the amplifier or the channel orde
 MASKER_CAP = 0.85
 RELAY_MEAN_CAP, RELAY_PEAK_CAP = 0.56, 0.85  # the latter together with the masker
 FAR_END_CAP = 0.1  # its loud syllables are not held down
-PROMPT_CAP = 0.55  # of what the masker and the prompt itself leave, for the copy that lifts it
+PROMPT_CAP = 0.85  # of what the masker and the prompt itself leave, for the copy that lifts it
 BESIDE_A_WARNING = 0.5  # of the road in each band, for other seats' maskers at an ear that must hear one
 LEAST_ROOM = 0.05  # however much media take, so that a cue can still be heard
 

@@ -10,7 +10,7 @@ from .reasons import Reason
 from .report import MediaReport, Report
 from .state import LoopState, Shed, State
 
-LATELY_S = 3.0
+LATELY_S, SAME_TURN_S = 3.0, 1.0
 LIMITING = 0.9  # an amplitude
 
 
@@ -67,7 +67,8 @@ class Snapshot:
 
     def report(self) -> Report:
         seats, lately = len(self.shouting), (self.silent_s < LATELY_S).tolist()
-        better_ear = np.maximum(self.sii[:, ::2], self.sii[:, 1::2]).tolist()
+        by_ear = self._with_mistaken_voices()
+        better_ear = np.maximum(by_ear[:, ::2], by_ear[:, 1::2]).tolist()
         sii = tuple(tuple(index if index >= 0 else None for index in row) for row in better_ear)
         capped = self.capped[::2] | self.capped[1::2] | (self.limiter_gain < LIMITING)
         routes = self.relay_routes.tolist()
@@ -100,6 +101,15 @@ class Snapshot:
             exposure_pa2s=tuple(self.exposure_pa2s),
             needlessly_loud=frozenset(seat for seat in range(seats) if self.needlessly_loud[seat]),
         )
+
+    def _with_mistaken_voices(self) -> np.ndarray:
+        """A talker who leans towards a partner can pass for them. What is left to their own seat is faint,
+        and would seem well hidden. So a seat answers for each voice beside it that is hidden alike.
+        """
+        aims, silent_s = self.aim_sii, self.silent_s
+        alike = (aims[:, None] == aims).all(-1) & aims.any(1)
+        mistaken = alike & (silent_s[:, None] < LATELY_S) & (silent_s < silent_s[:, None] + SAME_TURN_S)
+        return np.maximum(self.sii, np.where(mistaken[..., None] & (self.sii >= 0), self.sii, 0).max(1))
 
     def _own_obstacle(self, seat: int) -> Reason | None:
         if self.shouting[seat]:

@@ -12,9 +12,9 @@ from .rides import RATE_HZ, car, new_engine
 PHONE = ("call.far_end.pcm=far", "call.uplink.pcm=up", "assistant.uplink.pcm=assistant")
 
 
-def car_with(*inputs, more=()):
+def car_with(*inputs, more=(), name="pi"):
     listed = ", ".join(f"{{{each}}}" for each in inputs)
-    return car("pi", (f"media=[{listed}]", *more))
+    return car(name, (f"media=[{listed}]", *more))
 
 
 def podcast(seconds, start_s=0.5, line_dba=68):

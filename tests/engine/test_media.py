@@ -126,13 +126,17 @@ def test_a_navigation_prompt_in_a_silent_car_is_left_alone():
     assert level_dba(without(vehicle, alone, prompt), 0, 2.5) < 0
 
 
-@pytest.mark.parametrize("source", [GUIDE, f'{GUIDE}, kind="reference"'])
-def test_a_navigation_prompt_is_played_over_the_masker_and_ends_no_privacy(source):
-    vehicle, span = car_with(source), (2.5, 5)
+@pytest.mark.parametrize(
+    ("name", "source", "tracked"),
+    [("sedan", GUIDE, False), ("pi", GUIDE, True), ("pi", f'{GUIDE}, kind="reference"', True)],
+)
+def test_a_navigation_prompt_is_played_over_the_masker_and_ends_no_privacy(name, source, tracked):
+    vehicle, span = car_with(source, name=name), (2.5, 5)
     prompt = at_level(vehicle, podcast(3.5, start_s=1.5), 64)
     # The maskers do not depend on the prompt's sign, so two rides take it apart from them.
     one, other = (
-        drive_with(vehicle, {"media.guide": s * prompt}, 5, turns=talk(5), tracked=True)[0] for s in (1, -1)
+        drive_with(vehicle, {"media.guide": s * prompt}, 5, turns=talk(5), tracked=tracked)[0]
+        for s in (1, -1)
     )
     prompt_pa = (one.playback_pa - other.playback_pa) / 2
     maskers = replace(one, playback_pa=one.playback_pa - prompt_pa)

@@ -48,6 +48,13 @@ class PromptLift(Stage):
                 out.revision += 1
 
 
+def _loudspeakers(model: CabinModel, seat: int) -> np.ndarray:
+    """A door's, if the seat's masker uses one. No ear can get near it, so the cap allows it 3 dB more."""
+    shares = model.ordinary_covers[seat].loudspeakers.shares.max(1)
+    far = (shares > 0) & (shares < 1)
+    return far if far.any() else shares > 0
+
+
 class _Prompt:
     """One input's mean spectra, over the ears that it is for."""
 
@@ -55,7 +62,7 @@ class _Prompt:
         self._model, self._state, self._index = model, state, index
         seats = np.isin(model.layout.seat_names, model.layout.media[index].seats)
         self._ears, self._others = seats.repeat(2), np.flatnonzero(~seats)
-        self.route = np.isin(np.arange(len(model.ear_paths)), model.speaker_of_ear[self._ears])
+        self.route = np.any([_loudspeakers(model, seat) for seat in np.flatnonzero(seats).tolist()], 0)
         self._to_ear = band_gains(model.ear_paths[self.route].sum(0)[self._ears], model.timing.rate_hz)
         self._sent, self._present, self._din = np.full((3, BANDS), 1e-30)
         self._heard_s = 0.0
@@ -85,11 +92,10 @@ class _Prompt:
         brought = at_ears.mean(0)
         whole_gain = (lacking @ A_WEIGHTED_WIDTHS_HZ) / (brought @ A_WEIGHTED_WIDTHS_HZ)
         gains = np.minimum(lacking / brought, MOST_TILT * whole_gain)
-        left = np.minimum(
-            state.media_presence.room_pa2 / model.caps_pa2, 1
-        )  # by the prompt itself, and music
-        room_pa2 = state.loop.cap_share * left * state.listeners.upright_caps_pa2
-        room_pa2 = (room_pa2 - state.noise.step_density @ A_WEIGHTED_WIDTHS_HZ)[ears].clip(1e-30)
+        safety = state.listeners.safety_factors[:, ears]
+        masker = np.einsum("sb,seb,se->eb", state.noise.step_feeds, model.speaker_to_ear[:, ears], safety)
+        room_pa2 = state.loop.cap_share * np.minimum(state.media_presence.room_pa2, model.caps_pa2)[ears]
+        room_pa2 = (room_pa2 - masker @ A_WEIGHTED_WIDTHS_HZ).clip(1e-30) / safety[self.route].max(0)
         headroom = (margins.PROMPT_CAP * room_pa2 / (gains * at_ears @ A_WEIGHTED_WIDTHS_HZ)).min()
         most = gains * self._sent @ WIDTHS_HZ * min(headroom, LOUD_SYLLABLE)
         return gains * min(headroom * MOST_COMPRESSION, 1), most
