@@ -12,7 +12,7 @@ from ..cabin_model import EQUALISER_TAPS, CabinModel
 from ..stage import Stage
 from ..state import LoopState, State
 
-OVER_DIN = 10 ** (7 / 10)  # in every band: an SII of two thirds, once loud syllables are held down
+OVER_DIN = 10 ** (8 / 10)  # in every band: an SII of 0.7, once loud syllables are held down
 MOST_TILT, DEEPEST_CUT = 100.0, 1e-4  # of a band's gain: over the whole copy's, and under the largest
 LOUD_SYLLABLE = 2.5  # over the copy's mean power
 MOST_COMPRESSION = 3.0  # of that mean under the cap, which lifts the soft syllables
