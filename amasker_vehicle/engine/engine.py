@@ -1,7 +1,8 @@
 """The schedule: which stage runs when. Stages know nothing of each other, and meet only in the state."""
 
+import math
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 import numpy as np
@@ -68,6 +69,21 @@ PLAY: Stages = Masker, Sounds, Noise, Relay, Prompts, Downlink, Cues, Output, Mi
 # Before that, these follow a job's result, and these a change of the policy.
 ADOPT: Stages = Loop, Media, Separation, Listeners, RelayPlan, DownlinkPlan, Aec
 OBEY: Stages = Separation, Talkers, FarEnd, Exposure, MaskerPlan, RelayPlan, DownlinkPlan, Lapses, Sounds
+# With every switch off only these go on, so that the status is right and a masker can start at once.
+AT_REST: Stages = (
+    Microphones,
+    Aec,
+    Loop,
+    Warnings,
+    Ducking,
+    Talkers,
+    MicrophoneHealth,
+    Road,
+    Exposure,
+    Policy,
+    Listeners,
+)
+REST_AFTER_S = 3.0  # by when the last sound has left every buffer
 
 MASKERS: dict[str, type[Stage]] = {"adaptive": Masker, "paper": PaperMasker, "steady": SteadyMasker}
 
@@ -100,12 +116,11 @@ class Engine:
         stages = _build(
             model, state, {Policy: self._policy, Loop: self._loop, Listeners: Listeners(model, state)}
         )
-        self._listen = [stages[kind].process for kind in LISTEN if kind in stages]
-        self._play = [stages[kind].process for kind in PLAY if kind in stages]
         self._adopt = [stages[kind].adopt for kind in ADOPT if kind in stages]
         self._obey = [stages[kind].obey for kind in OBEY if kind in stages]
-        turns = ([stages[kind].step for kind in turn if kind in stages] for turn in TURNS)
-        self._turns = dict(zip(count(0, model.timing.blocks_per_step // len(TURNS)), turns))  # by block
+        self._working = _periods(stages, model.timing.blocks_per_step)
+        resting = _periods({kind: stages[kind] for kind in AT_REST}, model.timing.blocks_per_step)
+        self._resting = self._working if Mixer in stages or Uplinks in stages else resting
         self._answer = state.mixer.period if Mixer in stages else state.output.period
         self._uplink_channels = {
             name: list(p.channels) for name, p in ports.uplinks(layout).items() if not p.pcm
@@ -113,7 +128,8 @@ class Engine:
         self._tweeters = ports.tweeters(layout).items()
         self._card_shape = layout.audio.period_frames, layout.audio.capture_channels
         self._jobs: list[Job] = []
-        self._block, self._revision = 0, state.policy.revision
+        self._blocks, self._revision = 0, state.policy.revision
+        self._rests_from = self._when_to_rest()
 
     def process(self, capture: np.ndarray, controls: Controls, results: Sequence[object] = ()) -> np.ndarray:
         """Answer one period of (frame, capture channel) with one of (frame, playback channel).
@@ -132,15 +148,15 @@ class Engine:
             self._revision = state.policy.revision
             for obey in self._obey:
                 obey()
+            self._rests_from = self._when_to_rest()
 
-        for process in self._listen:
-            process()
-        self._block, inputs.started = (self._block + 1) % self._model.timing.blocks_per_step, True
-        for step in self._turns.get(self._block, ()):
-            if job := step():
+        if self._blocks == self._rests_from and state.aec.playing.any():  # a long cue
+            self._rests_from = self._when_to_rest()
+        periods = self._working if self._blocks < self._rests_from else self._resting
+        self._blocks, inputs.started = self._blocks + 1, True
+        for work in periods[self._blocks % len(periods)]:
+            if job := work():
                 self._jobs.append(job)
-        for process in self._play:
-            process()
 
         playback = self._answer.copy()
         for tweeter, woofer in self._tweeters:
@@ -188,6 +204,12 @@ class Engine:
         """By seat: somebody has spoken there, whatever its switch or sensor says."""
         return tuple(self._state.policy.found_by_voice.tolist())
 
+    def _when_to_rest(self) -> float:
+        policy = self._state.policy
+        if policy.masking or any(policy.audience.private) or policy.relay_volumes.any():
+            return math.inf
+        return self._blocks + self._model.timing.blocks(REST_AFTER_S)
+
     def _take(self, capture: np.ndarray) -> None:
         period = self._state.inputs.period
         if capture.shape == period.shape:
@@ -196,6 +218,16 @@ class Engine:
             period[:, : capture.shape[1]], period[:, capture.shape[1] :] = capture, 0
         else:
             raise ValueError(f"a period must have the shape {period.shape}, not {capture.shape}")
+
+
+def _periods(stages: dict[type[Stage], Stage], blocks_per_step: int) -> list[list[Callable[[], Job | None]]]:
+    """All the calls of each period in a step."""
+    turns = dict(zip(count(0, blocks_per_step // len(TURNS)), TURNS))
+    listen, play = ([stages[kind].process for kind in kinds if kind in stages] for kinds in (LISTEN, PLAY))
+    return [
+        [*listen, *(stages[kind].step for kind in turns.get(block, ()) if kind in stages), *play]
+        for block in range(blocks_per_step)
+    ]
 
 
 def _build(model: CabinModel, state: State, built: dict[type[Stage], Stage]) -> dict[type[Stage], Stage]:

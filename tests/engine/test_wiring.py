@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 
 import numpy as np
+import pytest
 
 from amasker_vehicle.dsp.ring import Ring
 from amasker_vehicle.engine import engine as schedule
@@ -11,7 +12,7 @@ from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene, ride
 
 from .head_unit import PHONE, at_level, band, car_with, podcast
-from .rides import TALKER, car, drive, new_engine, setting, talk, worst_sii
+from .rides import RATE_HZ, TALKER, car, drive, new_engine, setting, talk, worst_sii
 from .talk import switched
 
 MEDIA = (
@@ -126,3 +127,16 @@ def test_jobs_that_fail_are_asked_for_again_and_cost_no_privacy():
     heard = drive(*car(), 4, engine=engine)
     assert worst_sii(heard, 1, 4) <= 0.2
     assert heard.moment(2).report.uplink_problem and not heard.moment(4).report.uplink_problem
+
+
+def test_an_engine_that_rests_with_every_switch_off_follows_the_talk_and_masks_at_once(monkeypatch):
+    layout = car()[0].layout
+    off = switched(layout, layout.seat_names, private=False, relay=False)
+    on, played = switched(layout, [TALKER], off, private=True), []
+    process = schedule.Output.process
+    monkeypatch.setattr(schedule.Output, "process", lambda stage: played.append(process(stage)))
+    heard = drive(*car(), 5.5, controls=lambda time_s: on if time_s > 4 else off)
+    assert len(played) * 0.004 == pytest.approx(schedule.REST_AFTER_S + 1.5, abs=0.02)
+    assert any(heard.moment(time_s).report.speaking[layout.seat_names.index(TALKER)] for time_s in (3.5, 3.9))
+    assert not heard.playback[: 4 * RATE_HZ].any() and heard.playback[: round(4.03 * RATE_HZ)].any()
+    assert worst_sii(heard, 4.1, 5.5) <= 0.2
