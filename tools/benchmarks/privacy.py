@@ -31,18 +31,20 @@ class Case:
     conversations: tuple[tuple[int, int], ...]
     speed_kph: float
     private: bool = True  # otherwise the whole cabin is one zone
+    effort_db: float = 0.0
 
 
+INTERCOM = Case(((0, -1),), 120, private=False)
 CASES = {
     "rear private, parked": Case((REAR,), 0),
     "rear private, 120 km/h": Case((REAR,), 120),
     "both rows private, 50 km/h": Case((FRONT, REAR), 50),
-    "driver and rear, 120 km/h": Case(((0, -1),), 120, private=False),
+    "driver and rear, 120 km/h": INTERCOM,
 }
 
 
 def figures(layout: Layout, case: Case, voices: Sequence[Sequence[Path]], seed: int) -> dict[str, float]:
-    names, level_dba = layout.seat_names, NORMAL_DBA + raised_by_db(case.speed_kph)
+    names, level_dba = layout.seat_names, NORMAL_DBA + raised_by_db(case.speed_kph) + case.effort_db
     turns = [
         turn
         for index, pair in enumerate(case.conversations)
