@@ -6,6 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from .compiling.arguments import Packed, taking_packed
+from .compiling.batch import Batch
 from .compiling.linking import Kernel
 
 Function = TypeVar("Function", bound=Callable)
@@ -33,6 +35,7 @@ _OPTIONS: dict[str, Any] = {
 }
 _LATER = {float: types.float64, int: types.int64, bool: types.boolean}
 _PACKAGES_WITH_KERNELS = ("compiling", "dsp", "hearing", "separation", "engine")
+_batch: ContextVar[Batch | None] = ContextVar("batch", default=None)
 
 
 def kernel(function: Function) -> Function:
@@ -54,20 +57,43 @@ def bind(compiled: Callable, *arguments: object) -> Callable[..., Any]:
     own = cast(Kernel, compiled)
     later = list(inspect.signature(own.py_func).parameters.values())[len(arguments) :]
     packed = types.Tuple(tuple(map(numba.typeof, arguments)))
-    return partial(_entry(own, packed, *(_LATER[each.annotation] for each in later)), Packed(arguments))
+    kinds = packed, *(_LATER[each.annotation] for each in later)
+    if (batch := _batch.get()) is None or _loaded(own, *kinds):
+        return partial(_entry(own, *kinds), Packed(arguments))
+    bound = partial(lambda *values: _entry(own, *kinds)(*values), Packed(arguments))
+    batch.add(bound, own, kinds)
+    return bound
 
 
-@cache
+@contextmanager
+def on_two_cores() -> Iterator[None]:
+    """What `bind` finds missing from the cache is compiled by this block's end, with a second process."""
+    token = _batch.set(batch := Batch(_entry))
+    try:
+        yield
+        batch.finish()
+    finally:
+        _batch.reset(token)
+        batch.close()
+
+
+@global_compiler_lock
+def _loaded(compiled: Kernel, *kinds: types.Type) -> Callable | None:
+    key = types.voidptr, *kinds  # unlike that of any call from Python
+    if key not in compiled.entries and (result := compiled._cache.load_overload(key, compiled.targetctx)):
+        compiled.entries[key] = result.entry_point
+    return compiled.entries.get(key)
+
+
 @global_compiler_lock
 def _entry(compiled: Kernel, packed: types.BaseTuple, *later: types.Type) -> Callable:
-    key = types.voidptr, packed, *later  # unlike that of any call from Python
-    result = compiled._cache.load_overload(key, compiled.targetctx)
-    if result is None:
-        entry = Kernel(taking_packed(compiled, packed, len(later)), _OPTIONS)
-        entry.compile((types.intp, *later))
-        (result,) = entry.overloads.values()
-        compiled._cache.save_overload(key, result)
-    return result.entry_point
+    if loaded := _loaded(compiled, packed, *later):
+        return loaded
+    key = types.voidptr, packed, *later
+    entry = Kernel(taking_packed(compiled, packed, len(later)), _OPTIONS)
+    compiled.entries[key] = entry.compile((types.intp, *later))
+    compiled._cache.save_overload(key, *entry.overloads.values())
+    return compiled.entries[key]
 
 
 @intrinsic

@@ -78,6 +78,7 @@ class Kernel(CPUDispatcher):
 
     def __init__(self, function: Callable, options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions=options, pipeline_class=_OuterCompiler)
+        self.entries: dict[tuple, Callable] = {}  # for `bind`, by their arguments' types
 
     @cached_property
     def _inner(self) -> Any:

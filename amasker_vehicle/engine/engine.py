@@ -9,6 +9,7 @@ import numpy as np
 
 from ..calibration.model import Calibration
 from ..hearing.texture import Texture
+from ..jit import on_two_cores
 from ..job import Job
 from ..layout import ports
 from ..layout.model import Layout
@@ -112,10 +113,10 @@ class Engine:
         controls, noise_key = Controls.from_layout(layout), noise_key or secrets.token_bytes(32)
         inputs = Inputs(controls, noise_key, road_memory, occupants, cue, textures or {})
         self._state = state = State(model.sizes, inputs)
-        self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
-        stages = _build(
-            model, state, {Policy: self._policy, Loop: self._loop, Listeners: Listeners(model, state)}
-        )
+        with on_two_cores():
+            self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
+            first: dict[type[Stage], Stage] = {Policy: self._policy, Loop: self._loop}
+            stages = _build(model, state, first | {Listeners: Listeners(model, state)})
         self._adopt = [stages[kind].adopt for kind in ADOPT if kind in stages]
         self._obey = [stages[kind].obey for kind in OBEY if kind in stages]
         self._working = _periods(stages, model.timing.blocks_per_step)
