@@ -18,7 +18,7 @@ from .propagation import Aimed
 from .sharing import Loudspeakers, share_out
 from .sii import IMPORTANCE
 
-HEADREST_M = 0.3  # a loudspeaker this near moves with the seat
+HEADREST_M = 0.3  # a loudspeaker this near an ear moves with the seat
 SURVEY_ERROR_M = 0.04
 SETTLED = 0.04, 0.04, 0.04, 20.0  # a posture this near to upright
 DEAD = 1e-4  # of what the best loudspeaker brings
@@ -71,6 +71,17 @@ class Coverage:
 
     def ordinary(self, seat: int, seat_travel_m: float) -> SeatCover:
         """For any ordinary posture, with the seat slid so far towards the loudspeakers that stay behind."""
+        return self._cover(seat, ORDINARY, self._loudest_ordinary(seat, seat_travel_m))
+
+    def tracked(self, seat: int, head_m: np.ndarray, yaw_deg: float | None) -> SeatCover:
+        """For a head that a camera reports. One that has left its place may land anywhere before the next."""
+        postures = tracked_postures(self._layout.seats[seat], head_m, yaw_deg)
+        loudest = self._loudest(seat, posed_ears(self._layout.seats[seat], postures))
+        settled = np.all(np.abs(postures.mean(0)) < SETTLED)
+        floor = 1 if settled else self._loudest_ordinary(seat, 0.0)
+        return self._cover(seat, postures, np.maximum(loudest, floor))
+
+    def _loudest_ordinary(self, seat: int, seat_travel_m: float) -> np.ndarray:
         sitter, ears = self._layout.seats[seat], slice(2 * seat, 2 * seat + 2)
         upright = posed_ears(sitter, UPRIGHT)
         # The headrest stops an ear, however the head is turned. So no ear leaves the upright one's box.
@@ -80,15 +91,7 @@ class Coverage:
         distance_m = propagation.distances_m(self._speakers, upright)
         slid = (distance_m / (distance_m - seat_travel_m * ~self._near[:, ears])) ** 2
         louder = (self._loudest(seat, each) for each in (nearest, posed_ears(sitter, TURNED)))
-        return self._cover(seat, ORDINARY, np.max([*louder, slid], 0))
-
-    def tracked(self, seat: int, head_m: np.ndarray, yaw_deg: float | None) -> SeatCover:
-        """For a head that a camera reports. One that has left its place may land anywhere before the next."""
-        postures = tracked_postures(self._layout.seats[seat], head_m, yaw_deg)
-        loudest = self._loudest(seat, posed_ears(self._layout.seats[seat], postures))
-        settled = np.all(np.abs(postures.mean(0)) < SETTLED)
-        floor = 1 if settled else self.ordinary(seat, 0.0).loudest
-        return self._cover(seat, postures, np.maximum(loudest, floor))
+        return np.max([*louder, slid], 0)
 
     def _cover(self, seat: int, postures: np.ndarray, loudest: np.ndarray) -> SeatCover:
         posed, ears = posed_ears(self._layout.seats[seat], postures), slice(2 * seat, 2 * seat + 2)
