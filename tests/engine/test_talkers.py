@@ -8,9 +8,12 @@ import pytest
 from amasker_vehicle.engine.talkers.network import Weights, estimate
 from amasker_vehicle.engine.talkers.vad import Vad, detect
 from amasker_vehicle.resources import resource
+from amasker_vehicle.simulation.cabin import exact_calibration
 from amasker_vehicle.simulation.everyday import everyday_sound
 from amasker_vehicle.simulation.movement import Move, Movement
 from amasker_vehicle.simulation.pose import Pose
+from amasker_vehicle.simulation.random_rides import random_ride
+from amasker_vehicle.simulation.ride import ride
 from amasker_vehicle.simulation.speech import CLIPS, find_voices
 from amasker_vehicle.simulation.weather import Weather
 from tools.benchmarks import postures
@@ -42,6 +45,17 @@ def test_a_talker_who_leans_between_the_front_seats_is_masked_there_and_not_rela
     assert speaking_share(heard, "driver") < 0.05 and speaking_share(heard, TALKER) > 0.8
     assert not any(moment.report.relayed_to[0] or moment.report.relayed_to[1] for moment in heard.moments)
     assert worst_sii(heard, 3, 6) <= min(0.2, heard.status(TALKER, 6).sii + 0.05)
+
+
+@pytest.mark.parametrize("seed", [121, 307])
+def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_masked(seed):
+    cabin, scene = random_ride(seed)
+    turn = max(scene.turns, key=lambda each: np.hypot(*scene.movement.at(each.end_s)[each.seat].lean_m[:2]))
+    alone = replace(
+        scene, seconds=turn.end_s, turns=[turn], controls=switched(cabin.layout, [turn.seat], private=True)
+    )
+    heard = ride(cabin.occupied(), exact_calibration(cabin), alone)
+    assert postures.judge(heard, turn).sii < 0.35
 
 
 @pytest.mark.parametrize(

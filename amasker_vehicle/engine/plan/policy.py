@@ -41,19 +41,25 @@ class Policy(Stage):
         out, talkers = self.out, self._state.talkers
         self._voiced_s = self._decay * self._voiced_s + talkers.voiced_s
         out.found_by_voice |= self._voiced_s > PROOF_OF_OCCUPANT_S
-        if self._heard != (out.found_by_voice.tolist(), talkers.shouting.tolist()):
+        if self._heard != self._voices():
             self._publish()
 
+    def _voices(self) -> tuple[list[bool], bytes, bytes]:
+        talkers = self._state.talkers
+        return self.out.found_by_voice.tolist(), talkers.shouting.tobytes(), talkers.mistakable.tobytes()
+
     def _publish(self) -> None:
-        out, model, shouting = self.out, self._model, self._state.talkers.shouting
-        self._heard = found, loud = out.found_by_voice.tolist(), shouting.tolist()
+        out, model, talkers = self.out, self._model, self._state.talkers
+        self._heard = found, *voices = self._voices()
         heard_by = audience(model.layout, self._state.inputs.controls, found)
-        if (news := (heard_by, loud, out.departures.tolist(), out.cues.tolist())) == self._published:
+        if (news := (heard_by, voices, out.departures.tolist(), out.cues.tolist())) == self._published:
             return
         self._published, out.audience, out.revision = news, heard_by, out.revision + 1
-        out.aim_sii[: model.seats] = (
-            np.array([_aims(levels) for levels in heard_by.masked]) * ~shouting[:, None]
-        )
+        aims = np.array([_aims(levels) for levels in heard_by.masked])
+        for seat, partner in np.argwhere(talkers.mistakable).tolist():
+            stricter = (aims[partner] > 0) & ((aims[seat] == 0) | (aims[partner] < aims[seat]))
+            aims[seat, stricter] = aims[partner, stricter]
+        out.aim_sii[: model.seats] = aims * ~talkers.shouting[:, None]
         # A caller's shout is no reason to let the far end through.
         out.aim_sii[model.seats :] = margins.FAR_END_AIM_SHARE * _aims(heard_by.far_end_masked)
         out.masking = bool(out.aim_sii.any())

@@ -9,6 +9,7 @@ from ..state import NEVER_S, State
 from .estimator import Estimator
 from .floor import Floor
 from .levels import VoicePaths
+from .neighbours import Neighbours
 from .noise import NoiseTracker
 from .shouts import Shouts, find_shouts
 
@@ -26,6 +27,7 @@ class Talkers(Stage):
         self._estimator = Estimator(model, state, self._to_source)
         self._noise = NoiseTracker(self._estimator.heard, out.noise_density, model.timing)
         self._paths = VoicePaths(model, state, self._estimator, self._to_source)
+        self._neighbours = Neighbours(self._estimator.positions, self._step_s, out.mistakable)
         self._floor = Floor(seats, self._step_s)
         self._find_shouts = bind(
             find_shouts, Shouts.of(seats), self._voices, self._speaking, self._step_s, out.shouting
@@ -50,6 +52,7 @@ class Talkers(Stage):
         for talker in talking:
             if probabilities[talker] > TEACHING:
                 self._paths.learn(talker)
+            self._neighbours.listen(talker)
         self._find_shouts()
         silent_s = self._silent_s.tolist()
         floor.fuse(self._state.separation.voice_scores.tolist(), probabilities)
@@ -62,10 +65,11 @@ class Talkers(Stage):
             out.doubted[seat] = rival_s < RIVAL_S and not floor.identified[seat]
 
     def obey(self) -> None:
-        groups = self._state.policy.audience.groups
+        audience = self._state.policy.audience
+        groups = audience.groups
+        self._neighbours.obey(audience)
         self._zones = [[seat for seat, own in enumerate(groups) if own == group] for group in set(groups)]
         # A voice that is wrongly taken for such a seat's gives no private one away.
-        audience = self._state.policy.audience
         kept_from = np.array(audience.outside) & np.array(audience.private)[:, None]
         self._harmless = ~(np.array(audience.relayed) @ kept_from.T).any(1)
         self._private_rivals = [np.flatnonzero(column).tolist() for column in kept_from.T]
