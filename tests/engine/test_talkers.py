@@ -47,7 +47,7 @@ def test_a_talker_who_leans_between_the_front_seats_is_masked_there_and_not_rela
     assert worst_sii(heard, 3, 6) <= min(0.2, heard.status(TALKER, 6).sii + 0.05)
 
 
-@pytest.mark.parametrize("seed", [121, 307])
+@pytest.mark.parametrize("seed", [113, 121])
 def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_masked(seed):
     cabin, scene = random_ride(seed)
     turn = max(scene.turns, key=lambda each: np.hypot(*scene.movement.at(each.end_s)[each.seat].lean_m[:2]))
@@ -55,7 +55,7 @@ def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_maske
         scene, seconds=turn.end_s, turns=[turn], controls=switched(cabin.layout, [turn.seat], private=True)
     )
     heard = ride(cabin.occupied(), exact_calibration(cabin), alone)
-    assert postures.judge(heard, turn).sii < 0.35
+    assert postures.judge(heard, turn).sii < 0.3
 
 
 @pytest.mark.parametrize(
