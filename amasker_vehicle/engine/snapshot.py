@@ -6,6 +6,7 @@ import numpy as np
 
 from ..layout.model import Layout
 from .cabin_model import CabinModel
+from .margins import AIM_SHARE
 from .reasons import Reason
 from .report import MediaReport, Report
 from .state import LoopState, Shed, State
@@ -64,6 +65,12 @@ class Snapshot:
             exposure_pa2s=state.dose.exposure_pa2s.tolist(),
             needlessly_loud=state.effort.needlessly_loud.tolist(),
         )  # fmt: skip
+
+    @property
+    def untroubled(self) -> bool:
+        """No obstacle, and no voice over its level. It is far cheaper than a report that would say so."""
+        missed = (self.aim_sii > 0) & (AIM_SHARE * self.sii >= self.aim_sii)
+        return not (self.obstacle or self.warning or self.learning or self.shouting.any() or missed.any())
 
     def report(self) -> Report:
         seats, lately = len(self.shouting), (self.silent_s < LATELY_S).tolist()

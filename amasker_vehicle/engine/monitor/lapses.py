@@ -44,7 +44,12 @@ class Lapses(Stage):
         self._steps += 1
         if self._steps % WATCH_STEPS or not any(audience.private):
             return
-        report = Snapshot.of(self._model, state).report()
+        snapshot, self._since_cue_s = Snapshot.of(self._model, state), self._since_cue_s + self._watch_s
+        if snapshot.untroubled and not audience.muted:
+            self._turn_the_far_end_down(1.0)
+            self._lapsed_s[:] = self._told[:] = 0
+            return
+        report = snapshot.report()
         verdicts = [judge(audience, report, seat).privacy for seat in range(self._model.seats)]
         gains = np.array([TURNED_DOWN.get(privacy, 1.0) for privacy in verdicts])
         self._turn_the_far_end_down(float(gains.min(where=audience.call, initial=1)))
@@ -54,7 +59,6 @@ class Lapses(Stage):
         if state.warnings.pause:
             lapsed &= self._told_in_a_warning
         self._lapsed_s = (self._lapsed_s + self._watch_s) * lapsed
-        self._since_cue_s += self._watch_s
         self._told &= lapsed
         if lapsed.any():
             talking = state.talkers.speaking

@@ -34,7 +34,7 @@ class RelayPlan(Stage):
         self._taps, self._planned = np.zeros_like(self.out.equalisers), np.zeros(seats, bool)
         self._to_bins = bands_to_bins(EQUALISER_POINTS, model.timing.rate_hz)
         self._since_plan_s, self._asked_s = [PLAN_EVERY_S[0]] * seats, 0.0
-        self._wish = self._asked_for = Wish.of(((False,) * seats,) * seats)
+        self._wish = self._asked_for = _wish(model.layout, state.policy)
         self._published: object = None
         self.adopt(beamformer.design(model, self._asked_for))
         self.obey()
