@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from ..calibration.model import Calibration
+from ..hearing.sii import IMPORTANCE, NORMAL_SPEECH_DENSITY
 from ..hearing.texture import Texture
 from ..jit import on_two_cores
 from ..job import Job
@@ -48,7 +49,7 @@ from .render.relay import Relay
 from .render.sounds import Sounds
 from .render.uplink import Uplinks
 from .report import Report
-from .snapshot import Snapshot
+from .snapshot import LATELY_S, Snapshot
 from .stage import Stage
 from .state import Inputs, Shed, State
 from .talkers.far_end import FarEnd
@@ -93,7 +94,7 @@ class Engine:
     """Not thread-safe: one thread makes all the calls, and only jobs and snapshots may go elsewhere.
 
     `noise_key` makes a run repeat. Leave it out in a car: whoever knows it can subtract the masker.
-    `road_memory` and `occupants` are what the properties of those names held in an earlier engine.
+    `road_memory`, `occupants` and `voices` are what the properties of those names held in an earlier engine.
     `cue` is a mono sound at the engine's rate with an RMS of 1, to play in place of the two tones.
     `textures` are those of the layout's own sounds. A seat that chooses one that is missing gets the default.
     """
@@ -106,12 +107,13 @@ class Engine:
         road_memory: np.ndarray | None = None,
         *,
         occupants: tuple[bool, ...] = (),
+        voices: tuple[float, ...] = (),
         cue: np.ndarray | None = None,
         textures: Mapping[str, Texture] | None = None,
     ) -> None:
         self._model = model = CabinModel(layout, calibration)
         controls, noise_key = Controls.from_layout(layout), noise_key or secrets.token_bytes(32)
-        inputs = Inputs(controls, noise_key, road_memory, occupants, cue, textures or {})
+        inputs = Inputs(controls, noise_key, road_memory, occupants, cue, textures or {}, voices)
         self._state = state = State(model.sizes, inputs)
         with on_two_cores():
             self._policy, self._loop = Policy(model, state), Loop(model, state)  # the rest start from theirs
@@ -204,6 +206,14 @@ class Engine:
     def occupants(self) -> tuple[bool, ...]:
         """By seat: somebody has spoken there, whatever its switch or sensor says."""
         return tuple(self._state.policy.found_by_voice.tolist())
+
+    @property
+    def voices(self) -> tuple[float, ...]:
+        """By seat: the power of a voice that was masked lately, over a normal one's, or else 0."""
+        state, seats = self._state, self._model.seats
+        masked = (state.talkers.silent_s < LATELY_S) & state.policy.aim_sii.any(1)
+        powers = np.exp(np.log(state.masker_plan.voices / NORMAL_SPEECH_DENSITY) @ IMPORTANCE)
+        return tuple((masked * powers)[:seats].tolist())
 
     def _when_to_rest(self) -> float:
         policy = self._state.policy

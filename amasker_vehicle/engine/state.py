@@ -63,6 +63,7 @@ class Inputs:
     occupants: tuple[bool, ...]
     cue: np.ndarray | None
     textures: Mapping[str, Texture] = field(default_factory=dict)
+    voices: tuple[float, ...] = ()  # as `Engine.voices`
     shed: Shed = Shed.NOTHING
     started: bool = False  # a period has been answered
     period: np.ndarray = _array("frame column", F32)  # of full scale
@@ -221,6 +222,7 @@ class Exposure:
 
 @dataclass(slots=True)
 class MaskerPlan:
+    voices: np.ndarray = _array("talker band")  # the densities at 1 m that are planned for
     density: np.ndarray = _array("talker ear band")  # of the masker that hides this voice
 
 

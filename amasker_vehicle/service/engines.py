@@ -29,13 +29,16 @@ _HANDOVER_S = 1.0
 
 
 def _plain_engine(
-    settings: Settings, road_memory: "np.ndarray", occupants: tuple[bool, ...] = ()
+    settings: Settings,
+    road_memory: "np.ndarray",
+    occupants: tuple[bool, ...] = (),
+    voices: tuple[float, ...] = (),
 ) -> "Engine":
     from ..engine.engine import Engine  # only now, so that the socket answers while numba loads
 
     return Engine(
-        settings.layout, settings.calibration, None, road_memory, occupants=occupants, cue=settings.cue,
-        textures=settings.textures,
+        settings.layout, settings.calibration, None, road_memory, occupants=occupants, voices=voices,
+        cue=settings.cue, textures=settings.textures,
     )  # fmt: skip
 
 
@@ -86,7 +89,9 @@ class Engines:
             systemd.notify("READY=1")
 
     async def renew(self, settings: Settings) -> None:
-        await self.replace(settings, lambda old: _plain_engine(settings, old.road_memory, old.occupants))
+        await self.replace(
+            settings, lambda old: _plain_engine(settings, old.road_memory, old.occupants, old.voices)
+        )
 
     async def replace(self, settings: Settings, build: Callable[["Engine"], Successor]) -> Successor:
         """`build` is given the old engine, which plays until the new one is ready."""

@@ -8,6 +8,7 @@ import pytest
 from amasker_vehicle.dsp.ring import Ring
 from amasker_vehicle.engine import engine as schedule
 from amasker_vehicle.engine.controls import VehicleState
+from amasker_vehicle.engine.margins import UNTRUSTED_LOOP_CAP
 from amasker_vehicle.simulation import media
 from amasker_vehicle.simulation.ride import Scene, ride
 
@@ -140,3 +141,16 @@ def test_an_engine_that_rests_with_every_switch_off_follows_the_talk_and_masks_a
     assert any(heard.moment(time_s).report.speaking[layout.seat_names.index(TALKER)] for time_s in (3.5, 3.9))
     assert not heard.playback[: 4 * RATE_HZ].any() and heard.playback[: round(4.03 * RATE_HZ)].any()
     assert worst_sii(heard, 4.1, 5.5) <= 0.2
+
+
+def test_an_engine_that_takes_over_in_the_midst_of_speech_leaves_no_gap_in_the_masker():
+    """Until its loop is checked, it keeps to lower caps."""
+    first = new_engine(*car())
+    before = drive(*car(), 2.5, engine=first)
+    after = drive(*car(), 0.3, engine=new_engine(*car(), voices=first.voices), turns=talk(1, start_s=0))
+    usual = before.playback[-RATE_HZ // 2 :].var()
+    assert (
+        after.playback[RATE_HZ // 50 :][: 8 * 1440].reshape(8, -1).var(1).min()
+        > usual * UNTRUSTED_LOOP_CAP / 2
+    )
+    assert [power > 0 for power in first.voices] == [seat == TALKER for seat in before.layout.seat_names]

@@ -41,8 +41,16 @@ class MaskerPlan(Stage):
     def __init__(self, model: CabinModel, state: State) -> None:
         self.out, self._state = (out := state.masker_plan), state
         talkers, self._steps = len(out.density), 0
-        spectra = np.tile(FIRST_VOICE, (3, talkers, 1))
-        self._voices = Voices(model.timing.step_s, *np.zeros((2, talkers)), *spectra)
+        out.voices[:], self._masked = FIRST_VOICE, list[int]()
+        spoken_s, phrase_s = np.zeros((2, talkers))
+        for seat in np.flatnonzero(state.inputs.voices):
+            out.voices[seat], spoken_s[seat] = (
+                state.inputs.voices[seat] * NORMAL_SPEECH_DENSITY,
+                ACQUAINTANCE_S,
+            )
+        self._voices = Voices(
+            model.timing.step_s, spoken_s, phrase_s, out.voices.copy(), out.voices.copy(), out.voices
+        )
         self._listen = bind(_listen, self._voices, state.talkers.step_density, state.talkers.density)
         self._plan = bind(
             _plan, self._voices.planned, state.exposure.to_ear, state.road.density, state.policy.aim_sii,
@@ -63,9 +71,9 @@ class MaskerPlan(Stage):
 
     def obey(self) -> None:
         """A shout that was let through must not set the level of what follows."""
-        masked = self._state.policy.aim_sii.any(1)
-        self._masked = np.flatnonzero(masked).tolist()
-        self._voices.spoken_s[~masked], self._voices.planned[~masked] = 0, FIRST_VOICE
+        before, self._masked = self._masked, np.flatnonzero(self._state.policy.aim_sii.any(1)).tolist()
+        for talker in set(before) - set(self._masked):
+            self._voices.spoken_s[talker], self._voices.planned[talker] = 0, FIRST_VOICE
         for talker in self._masked:
             self._plan(talker)
 

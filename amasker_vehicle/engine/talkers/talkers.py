@@ -12,6 +12,7 @@ from .levels import VoicePaths
 from .neighbours import Neighbours
 from .noise import NoiseTracker
 from .shouts import Shouts, find_shouts
+from .vad import HANGOVER_S
 
 TEACHING = 0.7  # the probability of speech from which a step tells of the talker's paths
 RIVAL_S = 0.5  # for so long after a private outsider's word, a voice that is not identified may be theirs
@@ -23,6 +24,8 @@ class Talkers(Stage):
         self.out, self._state, seats = (out := state.talkers), state, model.seats
         self._step_s, self._has_far_end = model.timing.step_s, len(out.speaking) > seats
         self._speaking, self._silent_s = out.speaking[:seats], out.silent_s[:seats]
+        # A new engine hears nobody until it knows the noise, so it takes them to have just spoken.
+        self._silent_s[np.flatnonzero(state.inputs.voices)] = HANGOVER_S
         self._voices, self._to_source = out.step_density[:seats], 1 / model.own_gain
         self._estimator = Estimator(model, state, self._to_source)
         self._noise = NoiseTracker(self._estimator.heard, out.noise_density, model.timing)

@@ -36,6 +36,7 @@ class Start(Strict):
     road_memory: list[float]
     # Version 1 has none of these.
     occupants: tuple[bool, ...] = ()  # by seat, those found by voice
+    voices: tuple[Annotated[float, Field(ge=0, lt=1e9)], ...] = ()  # by seat, how loud those just masked were
     cue: bytes | None = None  # little-endian float32
     textures: dict[str, bytes] = Field(default_factory=dict)  # the same: the shape, and then the gains
 

@@ -26,12 +26,17 @@ class RecordedEngine(Engine):
     """A new engine whose every input goes to `folder`, in place of any earlier recording."""
 
     def __init__(
-        self, settings: Settings, road_memory: np.ndarray, folder: Path, occupants: tuple[bool, ...] = ()
+        self,
+        settings: Settings,
+        road_memory: np.ndarray,
+        folder: Path,
+        occupants: tuple[bool, ...] = (),
+        voices: tuple[float, ...] = (),
     ) -> None:
         noise_key, cue = secrets.token_bytes(32), settings.cue
         super().__init__(
-            settings.layout, settings.calibration, noise_key, road_memory, occupants=occupants, cue=cue,
-            textures=settings.textures,
+            settings.layout, settings.calibration, noise_key, road_memory, occupants=occupants, voices=voices,
+            cue=cue, textures=settings.textures,
         )  # fmt: skip
         start = format.Start(
             version=2,
@@ -39,6 +44,7 @@ class RecordedEngine(Engine):
             noise_key=noise_key.hex(),
             road_memory=road_memory.ravel().tolist(),
             occupants=occupants,
+            voices=voices,
             cue=None if cue is None else cue.astype("<f4").tobytes(),
             textures={name: texture.to_bytes() for name, texture in settings.textures.items()},
         )

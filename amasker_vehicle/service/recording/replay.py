@@ -44,7 +44,7 @@ class Replay:
             road_memory = np.reshape(start.road_memory, MEMORY_SHAPE)
             cue = np.frombuffer(start.cue, "<f4").copy() if start.cue else None
             textures = {name: Texture.from_bytes(stored) for name, stored in start.textures.items()}
-            if len(start.occupants) not in (0, len(self.layout.seats)):
+            if {len(start.occupants), len(start.voices)} - {0, len(self.layout.seats)}:
                 raise ValueError("its occupants are for other seats")
         calibration = load_calibration(folder / format.CALIBRATION, self.layout)
         noise_key = bytes.fromhex(start.noise_key)
@@ -54,6 +54,7 @@ class Replay:
             noise_key,
             road_memory,
             occupants=start.occupants,
+            voices=start.voices,
             cue=cue,
             textures=textures,
         )

@@ -64,7 +64,10 @@ class RecordingSwitch:
         settings = self._engines.settings
         try:
             self._recorded = await self._engines.replace(
-                settings, lambda old: RecordedEngine(settings, old.road_memory, self._folder, old.occupants)
+                settings,
+                lambda old: RecordedEngine(
+                    settings, old.road_memory, self._folder, old.occupants, old.voices
+                ),
             )
         except OSError as error:
             raise Impossible(f"cannot record to {self._folder}: {error.strerror}") from None
