@@ -68,9 +68,9 @@ DOORS = van(lambda table, away_m: away_m > 0.5 if table == "loudspeakers" else a
 HEADRESTS = van(lambda table, away_m: away_m < 0.5)
 
 
-def test_the_first_remedy_gains_no_less_than_it_says_on_another_seed():
+def test_the_first_remedy_gains_what_it_says_on_another_seed():
     kept = check(DOORS, plan_for(DOORS))
-    assert "headrest" in kept.title and kept.found > 0.1 and kept.no_less
+    assert "headrest" in kept.title and kept.found > 0.1 and kept.as_promised
 
 
 def test_it_says_so_when_nothing_helps_and_why():

@@ -10,7 +10,6 @@ import pty
 import subprocess
 import sysconfig
 import termios
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,13 +29,12 @@ class Designed:
     status: int
     shown: str  # on the terminal
     cpu_s: float
-    wall_s: float
 
 
 def run_design(words: Sequence[str]) -> Designed:
     reader, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 100))
-    started_s, shown = time.monotonic(), b""
+    shown = b""
     with TemporaryFile() as output, os.fdopen(reader, "rb", buffering=0) as screen:
         process = subprocess.Popen([COMMAND, "design", *words, "--json"], stdout=output, stderr=terminal)
         os.close(terminal)
@@ -49,8 +47,7 @@ def run_design(words: Sequence[str]) -> Designed:
         printed = output.read()
     if not printed:
         raise SystemExit(shown.decode())
-    cpu_s, wall_s = usage.ru_utime + usage.ru_stime, time.monotonic() - started_s
-    return Designed(json.loads(printed), process.returncode, shown.decode(), cpu_s, wall_s)
+    return Designed(json.loads(printed), process.returncode, shown.decode(), usage.ru_utime + usage.ru_stime)
 
 
 def main() -> int:
@@ -66,18 +63,17 @@ def main() -> int:
         ridden = subprocess.run(words, capture_output=True, text=True, check=True)
     figures, links = designed.figures, json.loads(ridden.stdout)["links"]
     missed = [link for link in links if link["on"]["verdict"] in ("exposed", "partial", "lost", "strained")]
-    print(json.dumps(figures["rides"], indent=1))
-    print(f"{figures['microphones']} microphones and {figures['loudspeakers']} loudspeakers")
-    checks = {
-        f"{designed.cpu_s:.0f} s of the processor ({designed.wall_s:.0f} s by the clock)": designed.cpu_s
-        < LONGEST_S,
-        f"{len(missed)} of {len(links)} links miss their aims": not missed,
-        "a progress bar on a terminal": "100%|" in designed.shown,
-        "nothing on a pipe": not ridden.stderr,
-    }
-    for words_for_it, passed in checks.items():
-        print("ok    " if passed else "FAILED", words_for_it)
-    return int(not all(checks.values()))
+    hidden, shared = ([k["on"]["worst_sii"] for k in links if k["wish"] == w] for w in ("hidden", "shared"))
+    print("| layout | microphones + loudspeakers | rides | processor time | outsiders' worst SII ", end="")
+    print(f"| partners' worst SII | links that meet their aims |\n{'|---' * 7}|")
+    print(
+        f"| {args.layout} | {figures['microphones']} + {figures['loudspeakers']} | {len(figures['rides'])} "
+        f"| {designed.cpu_s:.0f} s | {max(hidden):.2f} | {min(shared):.2f} "
+        f"| {len(links) - len(missed)} of {len(links)} |"
+    )
+    if "100%|" not in designed.shown or ridden.stderr:
+        raise SystemExit("a progress bar must show on a terminal, and nowhere else")
+    return int(bool(missed) or designed.cpu_s >= LONGEST_S)
 
 
 if __name__ == "__main__":

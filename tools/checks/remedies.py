@@ -4,6 +4,8 @@ In each car two seats of one row take a turn each, in private, at 50 to 130 km/h
 enough have got a remedy. Its layout and the old one are then ridden through the whole scenario.
 """
 
+import sys
+from collections import Counter
 from dataclasses import dataclass
 from itertools import count as every_number
 from pathlib import Path
@@ -25,6 +27,8 @@ from tools.command_line import argument_parser, count
 WITHIN_SII = 0.05
 UNUSED_SEEDS = 1000  # further on than any that a search takes
 TURN_S = 3.5
+LARGE_SII = 0.15
+ALL_MET, NO_REMEDY = "every aim was met", "nothing helped"
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,12 @@ class Kept:
     found: float  # on another
 
     @property
-    def as_promised(self) -> bool:
-        return abs(self.found - self.promised) <= WITHIN_SII
+    def error(self) -> float:
+        return self.found - self.promised
 
     @property
-    def no_less(self) -> bool:
-        return self.found >= self.promised - WITHIN_SII
+    def as_promised(self) -> bool:
+        return abs(self.error) <= WITHIN_SII
 
 
 def random_case(seed: int) -> tuple[Draft, Plan]:
@@ -60,7 +64,7 @@ def check(draft: Draft, plan: Plan) -> Kept | str:
     """Or why there is nothing to check."""
     found = search_figures(search(plan, ride_plan(plan, calibrate(plan)), draft, wanted=1, savings=False))
     if not found["remedies"]:
-        return "nothing helps" if found["dead_ends"] else "every aim is met"
+        return NO_REMEDY if found["dead_ends"] else ALL_MET
     remedy, names, seed = found["remedies"][0], plan.layout.seat_names, plan.sources.seed + UNUSED_SEEDS
     assert seed not in remedy["seeds"]
     pair = Pair(names.index(remedy["talker"]), names.index(remedy["listener"]), remedy["wish"])
@@ -76,25 +80,23 @@ def main() -> int:
     )
     parser.add_argument("--first-seed", type=int, default=0, help="to repeat a car, or share out a run")
     args = parser.parse_args()
-    print(
-        "| seed | first remedy | gain reported | on the search's seeds | on another |\n|---|---|---|---|---|"
-    )
-    kept: list[Kept] = []
+    kept, cars = list[Kept](), Counter[str]()
     for seed in every_number(args.first_seed):
         result = check(*random_case(seed))
+        print(f"car {seed}: {result}", file=sys.stderr)
         if isinstance(result, str):
-            print(f"| {seed} | {result} | | | |", flush=True)
+            cars[result] += 1
             continue
-        gains = ", ".join(f"{gain:.2f}" for gain in result.gains)
-        print(
-            f"| {seed} | {result.title} | {result.promised:.2f} | {gains} | {result.found:.2f} |", flush=True
-        )
         kept.append(result)
         if len(kept) == args.count:
             break
-    print(f"\nOf {len(kept)} remedies, {sum(each.found > 0 for each in kept)} helped.")
-    print(f"{sum(each.as_promised for each in kept)} gained what was reported, within {WITHIN_SII}.")
-    print(f"{sum(each.no_less for each in kept)} gained that, or more.")
+    print(f"| gain reported | remedies | helped | within {WITHIN_SII} | largest error |\n{'|---' * 5}|")
+    for label, large in ((f"under {LARGE_SII}", False), (f"{LARGE_SII} or more", True)):
+        if some := [each for each in kept if (each.promised >= LARGE_SII) == large]:
+            helped, within = sum(each.found > 0 for each in some), sum(each.as_promised for each in some)
+            worst = max((each.error for each in some), key=abs)
+            print(f"| {label} | {len(some)} | {helped} | {within} | {worst:+.3f} |")
+    print(f"\nIn {cars[ALL_MET]} more cars {ALL_MET}, and in {cars[NO_REMEDY]} {NO_REMEDY}.")
     return int(not all(each.as_promised for each in kept))
 
 

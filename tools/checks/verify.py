@@ -119,7 +119,9 @@ if __name__ == "__main__":
     parser.add_argument("--cabins", type=int, default=20)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
-    print("| layout | sound cars passed | faults named, and nothing else | longest | copied | fitted |")
+    print(
+        "| layout | sound cars passed | faults named, and nothing else | audio | plain copy | with `--out` |"
+    )
     print("|---" * 6 + "|")
     passed = [row(layout_name, args.set, args.cabins) for layout_name in args.layouts]
     raise SystemExit(not all(passed))
