@@ -13,14 +13,16 @@ import numpy as np
 
 from ...engine import margins
 from ...engine.audience import Audience
-from ...engine.plan.relay.gains import FIRST_ECHO_LEFT, MASKED_AIM_SII, PASSBAND
+from ...engine.plan.relay.gains import AIM_SII, FIRST_ECHO_LEFT, MASKED_AIM_SII, PASSBAND, PRIVATE_AIM_SII
 from ...engine.plan.relay.lift import lift
 from ...hearing.bands import BANDS, band_densities
 from ...hearing.cover import a_weighted, least_masker
-from ...hearing.levels import db_spl, pascals
-from ...hearing.sii import NORMAL_SPEECH_DENSITY, sii
+from ...hearing.levels import db_spl
+from ...hearing.sii import sii
 from ...layout.model import SII_LIMITS, Layout
 from ..road import RoadNoise
+from ..script import Turn
+from ..sounds import padded_for_fft
 from ..study.links import Hearing, hearings
 from ..study.outcomes import Judged, Outcome, worst_of
 from ..study.plan import Plan
@@ -29,6 +31,7 @@ from .paths import Paths
 _MOST_SITUATIONS = 20
 _KPH_STEP, _DBA_STEP = 20, 4  # turns that differ by less are one situation
 _PEAK_OVER_MEAN = 4.0  # of a feedback path, within a band
+_SPARE_LOST = 0.5  # of the cover beyond the aim: a leak is judged in its worst seconds, which have less
 _NOTICED_SII = 0.7  # at the talker's microphones; the masker misses part of a voice that is less clear there
 
 
@@ -44,6 +47,7 @@ class Forecast:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._road = plan, cache(partial(_road_density, plan))
+        self._voice = cache(_voice_density)
         self._situations = {_switches(plan.layout): self._situations_of(plan)}
 
     def __call__(self, layout: Layout) -> Outcome:
@@ -61,7 +65,7 @@ class Forecast:
         for (turn, (start_s, end_s)), heard in by_stretch.items():
             talking = [each for each in plan.turns if each.start_s < end_s and start_s < each.end_s]
             kph = _KPH_STEP * round(plan.driving.speed_kph.at(start_s) / _KPH_STEP)
-            voices = {plan.layout.seat_names.index(each.seat): _voice(each.dba) for each in talking}
+            voices = {plan.layout.seat_names.index(each.seat): self._voice(each) for each in talking}
             key = turn.seat, frozenset(voices), kph, round(turn.dba / _DBA_STEP), heard[0].audience
             found[key] = _Situation(voices, self._road(kph), heard)
         return [*found.values()][:: -(-len(found) // _MOST_SITUATIONS) or 1]
@@ -82,8 +86,10 @@ def _switches(layout: Layout) -> object:
     return layout.seats, layout.privacy
 
 
-def _voice(dba: float) -> np.ndarray:
-    return NORMAL_SPEECH_DENSITY * pascals(dba) ** 2 / a_weighted(NORMAL_SPEECH_DENSITY)
+def _voice_density(turn: Turn) -> np.ndarray:
+    """The recording's own, since a dull voice costs a partner more than most changes gain."""
+    rate_hz = 24_000
+    return band_densities(padded_for_fft(turn.speech_pa(rate_hz)), rate_hz)
 
 
 def _road_density(plan: Plan, kph: float) -> np.ndarray:
@@ -97,17 +103,18 @@ def _judge(paths: Paths, situation: _Situation) -> Iterator[Judged]:
     direct = {talker: voice * paths.mouth_to_ear[talker] for talker, voice in voices.items()}
     # A relay is planned against the masker, and the masker then against the voice with the relay's spill.
     noise = road + _masker(paths, audience, direct, road)
-    relays = {talker: _relay(paths, audience, talker, voice, road, noise) for talker, voice in voices.items()}
+    relays = {talker: _relay(paths, situation, talker, noise) for talker in voices}
     speech = {talker: direct[talker] + relays[talker][0] for talker in voices}
-    noise = road + _masker(paths, audience, speech, road) + sum(relay[1] for relay in relays.values())
+    played = _masker(paths, audience, speech, road) + sum(relay[1] for relay in relays.values())
     for each in situation.heard:
         talker, listener, wish = each.pair
         ears = 2 * listener, 2 * listener + 1
-        index = max(sii(speech[talker][ear], noise[ear]) for ear in ears)
+        index = max(sii(speech[talker][ear], road + played[ear]) for ear in ears)
         if wish == "hidden":
+            index += _SPARE_LOST * max(margins.AIM_SHARE * each.aim - index, 0)
             missed = max(_NOTICED_SII - sii(voices[talker] * paths.pickup[talker], road), 0)
             index += missed * max(max(sii(speech[talker][ear], road) for ear in ears) - index, 0)
-        yield Judged(each.pair, index, each.aim, float(db_spl(max(a_weighted(noise[ear]) for ear in ears))))
+        yield Judged(each.pair, index, each.aim, float(db_spl(max(a_weighted(played[ear]) for ear in ears))))
 
 
 def _masker(paths: Paths, audience: Audience, speech: dict[int, np.ndarray], road: np.ndarray) -> np.ndarray:
@@ -122,9 +129,11 @@ def _masker(paths: Paths, audience: Audience, speech: dict[int, np.ndarray], roa
 
 
 def _relay(
-    paths: Paths, audience: Audience, talker: int, voice: np.ndarray, road: np.ndarray, noise: np.ndarray
+    paths: Paths, situation: _Situation, talker: int, noise: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (ear, band) speech and noise that this talker's relays add."""
+    voice, road, audience = situation.voices[talker], situation.road, situation.heard[0].audience
+    unmasked_aim = PRIVATE_AIM_SII if any(audience.masked[talker]) else AIM_SII
     volumes = paths.relay_volumes(audience)[talker] * (not audience.muted)
     outside, to_ear = np.repeat(audience.outside[talker], 2), paths.mouth_to_ear[talker]
     better_ear = np.maximum(to_ear[::2], to_ear[1::2]).repeat(2, 0)
@@ -138,6 +147,9 @@ def _relay(
         most = PASSBAND / np.maximum(spill, feedback) / np.count_nonzero(volumes)
         cap_pa2 = margins.RELAY_MEAN_CAP * paths.caps_pa2[ear]
         brought = unit[ear] * voice, unit[ear] * carried
-        lift(voice * to_ear[ear], noise[ear], *brought, most, cap_pa2, MASKED_AIM_SII, gains)
-        total += np.minimum(volumes[listener] * gains, most) * unit
+        masked = any(audience.masked[other][listener] for other in situation.voices)
+        aim_sii = MASKED_AIM_SII if masked else unmasked_aim
+        lift(voice * to_ear[ear], noise[ear], *brought, most, cap_pa2, aim_sii, gains)
+        turned_up = volumes[listener] * gains + max(volumes[listener] - 1, 0) * to_ear[ear] / unit[ear]
+        total += np.minimum(turned_up, most) * unit
     return total * voice, total * carried

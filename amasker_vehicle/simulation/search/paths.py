@@ -70,7 +70,7 @@ class Paths:
             away_m = np.linalg.norm(speakers.positions_m - seat.head, axis=1)
             far = spare & (away_m > HEADREST_M) & [seat.name in part.seats for part in layout.loudspeakers]
             if far.any():
-                shares[np.where(far, away_m, np.inf).argmin(), ears] = FAR_SHARES[1]
+                shares[np.where(far, away_m, np.inf).argmin(), ears] = FAR_SHARES[-1]
             gains = self._gains(speakers, posed_ears(seat, ORDINARY)).reshape(len(shares), 2, -1, BANDS)
             levels = np.log(gains[self._speaker_of_ear[ears], [0, 1]]) @ IMPORTANCE
             least.append(gains[:, [0, 1], levels.argmin(1)])
