@@ -18,6 +18,7 @@ FURTHER_RIDES = 3  # of the further parts, those that promise most
 
 _SPARE_SII = {"hidden": 0.02, "shared": 0.05}  # voices differ by as much, so a forecast must have it in hand
 _NOTHING_SII = 0.002
+_FAILING_PART_SII = PART_SII / 10  # parts are cheap while an aim is missed, or a hard link would be given up
 
 Choice = frozenset[Place]
 _Expected = Callable[[Choice], Outcome]
@@ -99,30 +100,28 @@ def _corrected(forecast: _Expected, rides: dict[Choice, Outcome], chosen: Choice
 def _best(rides: dict[Choice, Outcome]) -> Choice:
     if meeting := [each for each in rides if _meets(rides[each])]:
         return min(meeting, key=len)
-    return min(rides, key=lambda each: _cost(each, rides[each]))
+    return min(rides, key=lambda each: shortfall(rides[each]) + _FAILING_PART_SII * len(each))
 
 
 def _meets(outcome: Outcome) -> bool:
     return all(each.met for each in outcome.values())
 
 
-def _cost(chosen: Choice, outcome: Outcome) -> float:
-    return shortfall(outcome) + PART_SII * len(chosen)
-
-
 def _proposal(brief: Brief, chosen: Choice, expected: _Expected) -> Choice:
     """If a link fails, parts are exchanged and added until all have some to spare. Needless ones then go."""
 
     def cost(choice: Choice) -> float:
-        return _cost(choice, expected(choice))
+        return shortfall(expected(choice)) + price * len(choice)
 
     def spare(choice: Choice) -> dict[Pair, float]:
         return {pair: min(-it.miss, _SPARE_SII[pair.wish]) for pair, it in expected(choice).items()}
 
+    price = PART_SII
     if not _meets(expected(chosen)):
         while any(sii < _SPARE_SII[pair.wish] for pair, sii in spare(chosen).items()):
+            price = PART_SII if _meets(expected(chosen)) else _FAILING_PART_SII
             better = min(filter(brief.fits, _neighbours(brief, chosen)), key=cost, default=chosen)
-            if cost(better) > cost(chosen) - PART_SII / 10:
+            if cost(better) > cost(chosen) - price / 10:
                 break
             chosen = better
     kept = spare(chosen)
