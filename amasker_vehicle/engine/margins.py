@@ -23,9 +23,9 @@ FAR_END_IN_A_LAPSE = 0.5, 0.18  # its amplitude while the call is partial, and w
 
 EAR_PATH_DB = 0.5, 4.5  # a loudspeaker over its calibration; with measured ears, and without
 SEAT_TRAVEL_M = 0.12  # towards a loudspeaker that does not move with the seat
-LIMITER_AVERAGE_S = 0.1
-# A running average that stays under L holds at most L * (1 + LIMITER_AVERAGE_S) in any one second.
-LIMITER_HEADROOM = 1 / (1 + LIMITER_AVERAGE_S)
+LIMITER_BURST_S = 0.1  # of the lasting power that it allows, which a loud syllable may borrow and pay back
+LIMITER_HEADROOM = 1 / (1 + LIMITER_BURST_S)  # that power, so that no one second is over the cap
+SYLLABLE_BURST_S = 0.1  # the same for a relay or a prompt, of its own share
 PEAK_PA = pascals(103.0)  # 2 dB under 105 dB, for peaks between samples
 PEAK_FEED = 0.7  # an amplitude, of full scale, for the same reason
 UNKNOWN_LEVEL_CEILING = (

@@ -308,7 +308,7 @@ class Output:
     period: np.ndarray = _array("frame playback_channel", F32)
     played: Ring = _ring("loudspeaker", "loop")  # without the downlink
     limiter_gains: np.ndarray = _array("sample", F32, fill=1)
-    ear_energy: np.ndarray = _array("ear")  # the limiter's running sum of A-weighted Pa², with its margins
+    ear_energy: np.ndarray = _array("ear")  # the sum of all A-weighted Pa² so far, with the limiter's margins
     gain: float = 1.0  # the amplitude that is left of maskers and relays
 
 

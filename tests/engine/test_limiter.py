@@ -78,3 +78,12 @@ def test_a_loud_masker_is_held_near_the_cap_and_a_soft_one_is_untouched():
     noise = np.random.default_rng(0).normal(0, 1, (SPEAKERS, len(TIME_S))).astype(np.float32)
     assert loudest_seconds_dba(limited(0.1 * noise, pose=NEAREST)[1])[:2].max() > 77
     assert np.array_equal(limited(0.005 * noise)[0], 0.005 * noise)
+
+
+def test_a_syllable_may_pass_the_cap_for_a_moment_over_a_steady_masker():
+    noise = np.random.default_rng(0).normal(0, 0.005, (SPEAKERS, len(TIME_S))).astype(np.float32)
+    held, _ = limited(20 * noise)
+    most = held[:, RATE // 2 :].std() / noise.std()
+    powers = np.where((TIME_S > 1) & (TIME_S < 1.06), 2.0, 0.6)  # of the most that can be kept up
+    feeds = (most * np.sqrt(powers) * noise).astype(np.float32)
+    assert np.array_equal(limited(feeds)[0], feeds)

@@ -8,7 +8,7 @@ from amasker_vehicle.engine.engine import Engine, Shed
 from amasker_vehicle.engine.plan import beamformer
 from amasker_vehicle.engine.plan.relay.howl import HowlGuard
 from amasker_vehicle.engine.render.compressor import Compressor, compress
-from amasker_vehicle.engine.render.relay import hold_down
+from amasker_vehicle.engine.render.hold import Hold, hold_down
 from amasker_vehicle.engine.talkers.floor import Floor
 from amasker_vehicle.engine.timing import Timing
 from amasker_vehicle.hearing.bands import CENTRES_HZ, band_means
@@ -112,14 +112,17 @@ def test_a_reply_is_relayed_before_the_first_talker_has_finished(layout):
     assert "driver" in heard.status("rear_right", first.end_s - 0.4).relayed_to
 
 
-def test_a_relay_s_loud_syllables_are_held_down_and_its_soft_ones_pass():
-    powers, gains, rng = np.zeros(2), np.ones(2), np.random.default_rng(0)
-    given = (rng.normal(size=(100, 2, 64)) * [[0.01], [0.3]]).astype(np.float32)
+def test_a_relay_s_loud_voice_is_held_down_while_a_soft_one_and_a_short_syllable_pass():
+    hold, rng = Hold.of(3, Timing(16_000, 64)), np.random.default_rng(0)
+    levels = np.tile([0.01, 0.3, 0.07], (250, 1))
+    levels[100:112, 2] = 0.14  # 48 ms at twice the power that may be kept up
+    given = (rng.normal(size=(250, 3, 64)) * levels[..., None]).astype(np.float32)
     held = given.copy()
     for block in held:
-        hold_down(block, np.full(2, 0.01), 0.9, powers, gains)
-    assert (held[:, 0] == given[:, 0]).all()
-    assert (held[30:, 1] ** 2).mean() == pytest.approx(0.01, rel=0.1)
+        hold_down(hold, block, np.full(3, 0.01))
+    assert (held[:, ::2] == given[:, ::2]).all()
+    assert (held[60:, 1] ** 2).mean() == pytest.approx(0.01, rel=0.1)
+    assert (held[:, 1] ** 2).mean() < 0.0112
 
 
 def compressed(levels_db, most_lift, share=0.5):

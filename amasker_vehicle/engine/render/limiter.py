@@ -1,7 +1,9 @@
 """The last stage: it predicts the sound at every ear from the feeds, and trusts nothing that came before.
 
 Each block is convolved with the ear paths before it is played and added to the sound still in the air, so
-tones, coherent loudspeakers and reverberation all count.
+tones, coherent loudspeakers and reverberation all count. Each ear has a leaky bucket, which that sound fills
+and which drains at a steady rate. A running average would give the same bound, but be half full between
+syllables, and so leave them half the room.
 """
 
 from typing import NamedTuple
@@ -15,7 +17,7 @@ from ...dsp.resampling import trimmed
 from ...dsp.samples import as_sound, copy, energy, sounds
 from ...hearing.levels import a_weighting
 from ...jit import kernel, scratch
-from ..margins import LIMITER_AVERAGE_S, LIMITER_HEADROOM, PEAK_PA
+from ..margins import LIMITER_BURST_S, LIMITER_HEADROOM, PEAK_PA
 from ..timing import Timing
 
 # The level follows a lasting overload. The gain may dive under it for a moment, and is soon back.
@@ -31,12 +33,13 @@ class Limiter(NamedTuple):
     in_air: (
         np.ndarray
     )  # at each ear A-weighted, and then plain: the pascals still to arrive, and a block of zeros
-    energy: np.ndarray  # ear: A-weighted, already heard, decaying
+    fills: np.ndarray  # ear: of its bucket, as a share
+    energy: np.ndarray  # ear: A-weighted, all that has been heard
     amplitudes: np.ndarray  # the gain and the level
     points: int  # of a block's sound
     paces: tuple[float, float, float]  # the fall, the rise and the rebound in a block
-    decay: float
-    budget_samples: float
+    drain: float  # of a bucket, in a block
+    bucket_samples: float  # at the cap
 
     @classmethod
     def of(cls, ear_paths: np.ndarray, timing: Timing) -> "Limiter":
@@ -51,9 +54,9 @@ class Limiter(NamedTuple):
             np.ones(paths.shape[:2], np.float32),
             in_strips(as_parts(np.fft.rfft(paths.swapaxes(0, 1), points)), 1),
             aligned(as_parts(a_weighting(np.fft.rfftfreq(points, 1 / timing.rate_hz)))),
-            aligned(np.zeros((2 * ears, points + timing.block))), np.zeros(ears), np.ones(2), points,
-            (fall, rise, rebound),
-            timing.decay(LIMITER_AVERAGE_S), LIMITER_HEADROOM * LIMITER_AVERAGE_S * timing.rate_hz,
+            aligned(np.zeros((2 * ears, points + timing.block))), np.zeros(ears), np.zeros(ears), np.ones(2),
+            points, (fall, rise, rebound),
+            timing.block_s / LIMITER_BURST_S, LIMITER_HEADROOM * LIMITER_BURST_S * timing.rate_hz,
         )  # fmt: skip
 
 
@@ -116,7 +119,7 @@ def _predict(limiter: Limiter, feeds: np.ndarray, sound: np.ndarray) -> None:
 @kernel
 def _admit(limiter: Limiter, sound: np.ndarray, caps_pa2: np.ndarray, scale: float, block: int) -> float:
     """Let in the largest share of a block, up to `scale`, that keeps every ear within its limits."""
-    in_air, heard, ears, points = limiter.in_air, limiter.energy, len(caps_pa2), limiter.points
+    in_air, fills, ears, points = limiter.in_air, limiter.fills, len(caps_pa2), limiter.points
     for ear in range(ears):
         news = boths = olds = over = lanes(0)
         for n in range(0, points, LANES):
@@ -124,7 +127,7 @@ def _admit(limiter: Limiter, sound: np.ndarray, caps_pa2: np.ndarray, scale: flo
             news, boths, olds = news + added * added, boths + added * air, olds + air * air
             over += abs(load(sound, (ears + ear, n))) + abs(load(in_air, (ears + ear, n))) > PEAK_PA
         new, both = sum_of(news), sum_of(boths)
-        room = max(caps_pa2[ear] * limiter.budget_samples - heard[ear] - sum_of(olds), 0.0)
+        room = max(caps_pa2[ear] * limiter.bucket_samples * (1 - fills[ear]) - sum_of(olds), 0.0)
         if scale * (scale * new + 2 * both) > room:
             scale = (np.sqrt(np.float64(both) ** 2 + new * room) - both) / new
         if sum_of(over):
@@ -136,7 +139,9 @@ def _admit(limiter: Limiter, sound: np.ndarray, caps_pa2: np.ndarray, scale: flo
         for n in range(0, points, LANES):
             store(in_air, (row, n), load(in_air, (row, n)) + scale * load(sound, (row, n)))
         if row < ears:
-            heard[row] = limiter.decay * heard[row] + energy(in_air[row, :block]) + 1e-30
+            heard, bucket = energy(in_air[row, :block]), caps_pa2[row] * limiter.bucket_samples
+            fills[row] = min(max(fills[row] + heard / bucket - limiter.drain, 0.0), 1.0)
+            limiter.energy[row] += heard
         for n in range(0, points, LANES):
             store(in_air, (row, n), load(in_air, (row, n + block)))
     return scale

@@ -8,7 +8,7 @@ from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
 from ..stage import Stage
 from ..state import State
-from .relay import AVERAGE_S, hold_down
+from .hold import Hold, hold_down
 
 
 class Prompts(Stage):
@@ -17,8 +17,8 @@ class Prompts(Stage):
         inputs = len(plan.most)
         self._equalisers = Fir.of(plan.equalisers, inputs)
         self._play = bind(
-            _play, state.media.signals, self._equalisers, plan.most,
-            model.timing.decay(AVERAGE_S), np.zeros(inputs), np.ones(inputs), plan.routes, self.out.feeds,
+            _play, state.media.signals, self._equalisers, plan.most, Hold.of(inputs, model.timing),
+            plan.routes, self.out.feeds,
         )  # fmt: skip
 
     def process(self) -> None:
@@ -30,15 +30,15 @@ class Prompts(Stage):
 
 @kernel
 def _play(
-    signals: np.ndarray, equalisers: Fir, most: np.ndarray, decay: float, powers: np.ndarray,
-    holds: np.ndarray, routes: np.ndarray, feeds: np.ndarray,
+    signals: np.ndarray, equalisers: Fir, most: np.ndarray, hold: Hold, routes: np.ndarray,
+    feeds: np.ndarray,
 ) -> None:  # fmt: skip
     shape = len(most), feeds.shape[1]
     mids, copies = scratch(shape, np.float32), scratch(shape, np.float32)
     for index in range(len(mids)):
         copy(signals[2 * index], mids[index])
     filter_block(equalisers, mids, copies)
-    hold_down(copies, most, decay, powers, holds)
+    hold_down(hold, copies, most)
     feeds.fill(0)
     for speaker in range(len(feeds)):
         for index in range(len(copies)):

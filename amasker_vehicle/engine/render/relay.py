@@ -5,15 +5,14 @@ import numpy as np
 from ...dsp.fade import ramp, towards
 from ...dsp.fir import Fir, filter_block
 from ...dsp.ring import Ring, write
-from ...dsp.samples import copy, energy
+from ...dsp.samples import copy
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
 from ..stage import Stage
 from ..state import LoopState, State
 from ..timing import FADE_S
 from .compressor import Compressor, compress
-
-AVERAGE_S = 0.04  # shorter than the limiter's, so that this acts first
+from .hold import Hold, hold_down
 
 
 class Relay(Stage):
@@ -25,8 +24,8 @@ class Relay(Stage):
         self._play = bind(
             _play, state.separation.speech_pa, Compressor.of(model.seats, model.timing),
             state.separation.shares, plan.most_lifts, self.out.mean_lifts, self.out.recent_voices_pa,
-            self._equalisers, plan.most_pa2, model.timing.decay(AVERAGE_S),
-            np.zeros(model.seats), np.ones(model.seats), self._beams, state.ducking.relay_gains,
+            self._equalisers, plan.most_pa2, Hold.of(model.seats, model.timing), self._beams,
+            state.ducking.relay_gains,
             model.timing.block_s / FADE_S, state.ducking.relay_gains.copy(), self.out.feeds,
         )  # fmt: skip
 
@@ -45,10 +44,8 @@ class Relay(Stage):
 @kernel
 def _play(
     speech: np.ndarray, compressor: Compressor, shares: np.ndarray, most_lifts: np.ndarray,
-    mean_lifts: np.ndarray, recent: Ring, equalisers: Fir, most_pa2: np.ndarray, decay: float,
-    powers_pa2: np.ndarray,
-    holds: np.ndarray, beams: Fir, duck_goals: np.ndarray, fade_step: float, ducks: np.ndarray,
-    feeds: np.ndarray,
+    mean_lifts: np.ndarray, recent: Ring, equalisers: Fir, most_pa2: np.ndarray, hold: Hold,
+    beams: Fir, duck_goals: np.ndarray, fade_step: float, ducks: np.ndarray, feeds: np.ndarray,
 ) -> None:  # fmt: skip
     voices, signals = scratch(speech.shape, np.float32), scratch(speech.shape, np.float32)
     for seat in range(len(speech)):
@@ -56,21 +53,8 @@ def _play(
     compress(compressor, voices, shares, most_lifts, mean_lifts)
     write(recent, voices)
     filter_block(equalisers, voices, signals)
-    hold_down(signals, most_pa2, decay, powers_pa2, holds)
+    hold_down(hold, signals, most_pa2)
     for listener in range(len(signals)):
         before, ducks[listener] = ducks[listener], towards(ducks[listener], duck_goals[listener], fade_step)
         ramp(signals[listener], before, ducks[listener])
     filter_block(beams, signals, feeds)
-
-
-@kernel
-def hold_down(
-    signals: np.ndarray, most: np.ndarray, decay: float, powers: np.ndarray, gains: np.ndarray
-) -> None:
-    """Holds loud syllables under the `most` power. The limiter would turn every masker down with them."""
-    for listener in range(len(signals)):
-        powers[listener] += (1 - decay) * (
-            energy(signals[listener]) / signals.shape[1] + 1e-30 - powers[listener]
-        )
-        before, gains[listener] = gains[listener], np.sqrt(min(most[listener] / powers[listener], 1.0))
-        ramp(signals[listener], before, gains[listener])
