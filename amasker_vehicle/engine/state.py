@@ -140,7 +140,7 @@ class Talkers:
     noise_density: np.ndarray = _array("microphone band")
     shouting: np.ndarray = _array("seat", bool)
     noise_known: bool = False
-    mistakable: np.ndarray = _array("seat seat", bool)  # the first's voice may be this private partner's
+    mistakable: np.ndarray = _array("seat seat", bool)  # the first's voice may be this private neighbour's
     doubted: np.ndarray = _array("seat", bool)  # its voice may be a private outsider's
     may_be_relayed: np.ndarray = _array(
         "seat", bool

@@ -142,7 +142,11 @@ def test_an_empty_seat_gets_no_masker_until_it_speaks():
     sensors = VehicleState(occupied={"driver": False, "passenger": False, "rear_right": None})
     [first], [answer] = talk(0.6), talk(2.1, seat="passenger", seed=1, start_s=2)
     turns = [replace(first, longest_s=1.3), replace(answer, longest_s=1), replace(first, start_s=3.2)]
-    heard = drive(cabin, calibration, 5, turns=turns, controls=changing(cabin, 0, vehicle=sensors))
+    # A relay's beamformer would use the empty seat's loudspeakers too.
+    unrelayed = switched(
+        cabin.layout, cabin.layout.seat_names, Controls.from_layout(cabin.layout), relay=False
+    )
+    heard = drive(cabin, calibration, 5, turns=turns, controls=replace(unrelayed, vehicle=sensors))
     assert heard.playback[: 2 * RATE_HZ, :2].any()  # the driver's seat is never empty
     assert not heard.playback[round(STARTED_S * RATE_HZ) : 2 * RATE_HZ, 2:4].any()
     assert not heard.status("passenger", 1.9).occupied

@@ -58,6 +58,12 @@ def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_maske
     assert postures.judge(heard, turn).sii < 0.3
 
 
+def test_a_private_talker_who_leans_towards_the_seat_opposite_is_not_relayed_as_that_seat():
+    outcome = postures.outcome_of(439, find_voices(CLIPS), moving=False, rate_hz=16_000)
+    assert outcome.relayed_s == 0
+    assert outcome.hopeful_sii < postures.TOO_HOPEFUL_SII
+
+
 @pytest.mark.parametrize(
     ("weather", "window_open"), [(Weather(rough=1), 0), (Weather(rain=1), 0), (Weather(gusts=1), 0.6)]
 )

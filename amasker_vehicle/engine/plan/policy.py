@@ -56,9 +56,9 @@ class Policy(Stage):
             return
         self._published, out.audience, out.revision = news, heard_by, out.revision + 1
         aims = np.array([_aims(levels) for levels in heard_by.masked])
-        for seat, partner in np.argwhere(talkers.mistakable).tolist():
-            stricter = (aims[partner] > 0) & ((aims[seat] == 0) | (aims[partner] < aims[seat]))
-            aims[seat, stricter] = aims[partner, stricter]
+        for seat, rival in np.argwhere(talkers.mistakable).tolist():
+            stricter = (aims[rival] > 0) & ((aims[seat] == 0) | (aims[rival] < aims[seat]))
+            aims[seat, stricter] = aims[rival, stricter]
         out.aim_sii[: model.seats] = aims * ~talkers.shouting[:, None]
         # A caller's shout is no reason to let the far end through.
         out.aim_sii[model.seats :] = margins.FAR_END_AIM_SHARE * _aims(heard_by.far_end_masked)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...hearing.postures import mouth_cells
 from ...jit import bind
 from ..cabin_model import CabinModel
 from ..stage import Stage
@@ -30,7 +31,9 @@ class Talkers(Stage):
         self._estimator = Estimator(model, state, self._to_source)
         self._noise = NoiseTracker(self._estimator.heard, out.noise_density, model.timing)
         self._paths = VoicePaths(model, state, self._estimator, self._to_source)
-        self._neighbours = Neighbours(self._estimator.positions, self._step_s, out.mistakable)
+        self._neighbours = Neighbours(
+            self._estimator.positions, mouth_cells(model.layout), self._step_s, out.mistakable
+        )
         self._floor = Floor(seats, self._step_s)
         self._find_shouts = bind(
             find_shouts, Shouts.of(seats), self._voices, self._speaking, self._step_s, out.shouting
@@ -62,10 +65,12 @@ class Talkers(Stage):
         floor.pass_floor(self._zones, silent_s)
         for seat, shouting in enumerate(out.shouting.tolist()):
             has_floor = floor.holds_floor[seat] or silent_s[seat] < TURN_END_S
-            known = floor.identified[seat] or self._harmless[seat]
-            out.may_be_relayed[seat] = has_floor and known and not shouting
-            rival_s = min((silent_s[rival] for rival in self._private_rivals[seat]), default=NEVER_S)
-            out.doubted[seat] = rival_s < RIVAL_S and not floor.identified[seat]
+            rivals = self._private_rivals[seat]
+            suspected = self._neighbours.suspects(seat, rivals)
+            identified = floor.identified[seat] and not suspected
+            out.may_be_relayed[seat] = has_floor and (identified or self._harmless[seat]) and not shouting
+            rival_s = min((silent_s[rival] for rival in rivals), default=NEVER_S)
+            out.doubted[seat] = suspected or (rival_s < RIVAL_S and not identified)
 
     def obey(self) -> None:
         audience = self._state.policy.audience
