@@ -35,6 +35,11 @@ class Change:
         """To be fitted or moved."""
         return sum(isinstance(e, Add) or (isinstance(e, Set) and e.key == "position") for e in self.edits)
 
+    @property
+    def refits(self) -> bool:
+        """It adds, moves or drops a part."""
+        return self.parts > 0 or any(isinstance(edit, Drop) for edit in self.edits)
+
 
 def candidates(layout: Layout, pair: Pair, keep_parts: bool = False) -> list[Change]:
     """With `keep_parts`, no part is moved or dropped, and no microphone is added."""

@@ -108,7 +108,7 @@ def search(plan: Plan, ears: Ears, draft: Draft, wanted: int, savings: bool = Tr
                     _attempt(plan, draft, forecast, measured, pair, turns, seeds, share, progress)
                 )
                 wanted -= len(attempts[-1].remedies)
-        savings &= not any(trial.change.parts for each in attempts for trial in each.remedies)
+        savings &= not any(trial.change.refits for each in attempts for trial in each.remedies)
         saving = find_saving(plan, draft, forecast, measured, progress) if savings else None
     return Search(draft, seeds, attempts, saving)
 
@@ -137,8 +137,9 @@ def _attempt(
 
     trials: list[Trial] = []
     for change in [*other_methods(plan.layout), *ranked][: wanted + 2]:
+        mended = [trial.change.kind for trial in trials if trial.helps]
         with suppress(InputError):  # the scenario may not fit the changed car, as when its music would clip
-            if sum(trial.helps for trial in trials) < wanted and (trial := tried(change)).after:
+            if len(mended) < wanted and change.kind not in mended and (trial := tried(change)).after:
                 trials.append(trial)
     trials.sort(key=lambda trial: shortfall(mean_of(trial.after)) + PART_SII * trial.change.parts)
     return Attempt(pair, len(changes), trials)

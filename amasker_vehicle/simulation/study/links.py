@@ -21,6 +21,7 @@ from .plan import Plan
 CLEAR_SII = 0.45  # below this, ANSI S3.5 calls a channel poor
 _SHORTEST_S = 0.5
 _WINDOW_STEP_S = 0.25
+_DECIMALS = 3  # as in the JSON, or a table made from that could show 0.20 where a sentence says 0.19
 
 Wish = Literal["hidden", "shared", "open"]  # masked there; in one zone; neither
 Verdict = Literal["exposed", "lost", "partial", "strained", "private", "clear", "audible", "faint"]
@@ -61,7 +62,8 @@ class Hearing:
         talker, listener, wish = self.pair
         mean_sii = ears.sii(talker, listener, self.span)
         windows = [] if wish == "shared" else ears.windows(talker, listener, self.span, _WINDOW_STEP_S)
-        return Score(mean_sii, *max([(mean_sii, self.span), *windows]))
+        judged_sii, judged_span = max([(mean_sii, self.span), *windows])
+        return Score(round(mean_sii, _DECIMALS), round(judged_sii, _DECIMALS), judged_span)
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ class Link:
 
     def sii(self, privacy: bool = True) -> float:
         """The mean over time."""
-        return over_time([stretch.score(privacy).mean_sii for stretch in self.stretches], self.spans)
+        means = [stretch.score(privacy).mean_sii for stretch in self.stretches]
+        return round(over_time(means, self.spans), _DECIMALS)
 
     def worst(self, privacy: bool = True) -> Stretch:
         return max(self.stretches, key=lambda stretch: self._miss(stretch, privacy))
