@@ -1,7 +1,8 @@
 """Whether `simulate`'s first remedy does what it says, in random cars, on a seed that it did not use.
 
 In each car two seats of one row take a turn each, in private, at 50 to 130 km/h. Cars are drawn until
-enough have got a remedy. Its layout and the old one are then ridden through the whole scenario.
+enough have got a remedy. Its layout and the old one are then ridden through the whole scenario. Most cars
+need none, so those in which the quick model expects every aim to be met are not ridden.
 """
 
 import sys
@@ -14,9 +15,11 @@ import numpy as np
 import tomlkit
 
 from amasker_vehicle.layout.drafts import Draft
+from amasker_vehicle.layout.explain import in_words
 from amasker_vehicle.simulation.random_cars import random_layout
 from amasker_vehicle.simulation.scenario.model import Scenario, Talk
 from amasker_vehicle.simulation.search.figures import search_figures
+from amasker_vehicle.simulation.search.forecast import Forecast
 from amasker_vehicle.simulation.search.remedies import search
 from amasker_vehicle.simulation.study.links import Pair
 from amasker_vehicle.simulation.study.outcomes import ride_whole
@@ -28,7 +31,7 @@ WITHIN_SII = 0.05
 UNUSED_SEEDS = 1000  # further on than any that a search takes
 TURN_S = 3.5
 LARGE_SII = 0.15
-ALL_MET, NO_REMEDY = "every aim was met", "nothing helped"
+NOT_RIDDEN, ALL_MET, NO_REMEDY = "no miss was forecast", "every aim was met", "nothing helped"
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def random_case(seed: int) -> tuple[Draft, Plan]:
 
 def check(draft: Draft, plan: Plan) -> Kept | str:
     """Or why there is nothing to check."""
+    if all(each.met for each in Forecast(plan)(plan.layout).values()):
+        return NOT_RIDDEN
     found = search_figures(search(plan, ride_plan(plan, calibrate(plan)), draft, wanted=1, savings=False))
     if not found["remedies"]:
         return NO_REMEDY if found["dead_ends"] else ALL_MET
@@ -96,7 +101,7 @@ def main() -> int:
             helped, within = sum(each.found > 0 for each in some), sum(each.as_promised for each in some)
             worst = max((each.error for each in some), key=abs)
             print(f"| {label} | {len(some)} | {helped} | {within} | {worst:+.3f} |")
-    print(f"\nIn {cars[ALL_MET]} more cars {ALL_MET}, and in {cars[NO_REMEDY]} {NO_REMEDY}.")
+    print(f"\nOf the other cars, {in_words(f'in {number} {why}' for why, number in cars.items())}.")
     return int(not all(each.as_promised for each in kept))
 
 
