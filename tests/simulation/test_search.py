@@ -26,7 +26,7 @@ from amasker_vehicle.simulation.search.savings import find_saving
 from amasker_vehicle.simulation.study.comparison import compare
 from amasker_vehicle.simulation.study.figures import figures
 from amasker_vehicle.simulation.study.links import Pair
-from amasker_vehicle.simulation.study.outcomes import ride_whole
+from amasker_vehicle.simulation.study.outcomes import Judged, ride_whole
 from amasker_vehicle.simulation.study.plan import Sources, make_plan
 from amasker_vehicle.simulation.study.rides import run_study
 from amasker_vehicle.simulation.study.summary import summarise, summarise_comparison
@@ -65,7 +65,7 @@ def plan_for(draft, ride=RIDE):
 
 
 DOORS = van(lambda table, away_m: away_m > 0.5 if table == "loudspeakers" else away_m < 0.35)
-HEADRESTS = van(lambda table, away_m: away_m < 0.5)
+HEADRESTS = van(lambda table, away_m: away_m < 0.37)
 
 
 def test_the_first_remedy_gains_what_it_says_on_another_seed():
@@ -186,6 +186,21 @@ def test_a_design_adds_parts_where_rides_fall_short_of_the_forecast_and_keeps_to
     assert tight.met and tight.chosen != easy.chosen
     assert not hopeless.met and brief.fits(hopeless.chosen)
     assert len(hopeless.chosen) + len(hopeless.further) == len(brief.places)
+
+
+def test_a_design_finds_a_part_whose_worth_only_a_ride_shows(monkeypatch):
+    brief = read_brief(Draft(SEATS, "van.toml", Path())).with_every_channel()
+    plan = plan_for(HEADRESTS, f"speed_kph = 110\n{RIDE}")
+    by_the_window = [place for place in brief.places if place.part.seats == ("left",)][2]
+
+    def ride(plan, *_):
+        fitted = by_the_window.part.position in [part.position for part in plan.layout.microphones]
+        return {PARTNER: Judged(PARTNER, 0.46 if fitted else 0.3, 0.45, turn=plan.turns[0])}
+
+    for name in ("ride_whole", "ride_turns"):
+        monkeypatch.setattr(f"amasker_vehicle.simulation.search.design.{name}", ride)
+    found = design(brief, plan, further_rides=0)
+    assert found.met and by_the_window in found.chosen
 
 
 def test_a_design_keeps_to_its_places_and_to_the_channels_that_are_free():

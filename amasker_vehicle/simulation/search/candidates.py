@@ -21,6 +21,7 @@ _FITTINGS: list[tuple[Parts, Mount, int, str]] = [  # so many of that kind for e
     ("loudspeakers", "door", 1, "a door loudspeaker"),
     ("microphones", "roof", 1, "a roof microphone"),
     ("microphones", "roof", 2, "a pair of roof microphones"),
+    ("microphones", "roof", 3, "three roof microphones"),
 ]
 
 
@@ -67,7 +68,7 @@ def _additions(layout: Layout, seats: Sequence[Seat], keep_parts: bool) -> Itera
         places = []
         for seat in seats:
             fitted = [part for part in _own(layout, table, seat) if _mount(table, part, seat) == mount]
-            free = usual_places(seat, layout.seats, mount)
+            free = usual_places(seat, layout.seats, mount)[: max(wanted, 2)]
             if fitted:
                 free.sort(key=lambda place: -min(math.dist(place["position"], p.position) for p in fitted))
             places += free[: max(wanted - len(fitted), 0)]

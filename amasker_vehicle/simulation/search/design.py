@@ -5,23 +5,26 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from ...errors import InputError
-from ..study.links import Pair, hearings
-from ..study.outcomes import Judged, Outcome, excerpt_s, ride_turns, ride_whole
+from ..script import Turn
+from ..study.links import Pair
+from ..study.outcomes import Outcome, excerpt_s, ride_turns, ride_whole, worst_first
 from ..study.plan import Plan
-from ..study.progress import Progress, progress_bar
+from ..study.progress import progress_bar
 from .brief import Brief, Place
 from .forecast import Forecast, anchored
 from .worth import PART_SII, shortfall
 
-MOST_RIDES = 6
+MOST_RIDES = 4
 FURTHER_RIDES = 3  # of the further parts, those that promise most
 
+_TRIED_PARTS, _TRIED_STEPS = 5, 2  # in one turn, where the forecast knows no way to an aim
 _SPARE_SII = {"hidden": 0.02, "shared": 0.05}  # voices differ by as much, so a forecast must have it in hand
 _NOTHING_SII = 0.002
 _FAILING_PART_SII = PART_SII / 10  # parts are cheap while an aim is missed, or a hard link would be given up
 
 Choice = frozenset[Place]
 _Expected = Callable[[Choice], Outcome]
+_Ridden = Callable[[Choice, Turn | None], Outcome]  # in that turn alone
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Further:
     place: Place
     pair: Pair
     forecast_gain: float
-    ridden_gain: float | None  # in that link's last turn
+    ridden_gain: float | None  # in that link's worst turn
 
 
 @dataclass(frozen=True)
@@ -82,13 +85,20 @@ def design(brief: Brief, plan: Plan, further_rides: int = FURTHER_RIDES) -> Desi
         raise InputError("in this scenario no talker is hidden or has a partner, so there is no aim")
     rides: dict[Choice, Outcome] = {}
     expected = partial(_corrected, forecast, rides)
-    riding_s = MOST_RIDES / 2 * plan.seconds + 2 * further_rides * excerpt_s(plan.turns[-1:])
+    riding_s = (MOST_RIDES - 1) * plan.seconds + (_TRIED_PARTS + further_rides) * excerpt_s(plan.turns[-1:])
     with progress_bar(riding_s, "choosing parts, and riding with them") as progress:
+
+        @cache
+        def ridden(parts: Choice, turn: Turn | None) -> Outcome:
+            return ride_turns(plan.again(roomy.layout(parts), seed), [turn] if turn else [], progress)
+
         chosen = _proposal(brief, least_choice(brief), forecast)
-        while chosen not in rides and len(rides) < MOST_RIDES:
+        while chosen not in rides:
             rides[chosen] = ride_whole(plan.again(brief.layout(chosen), seed), progress)
-            chosen = _proposal(brief, best := _best(rides), expected)
-        return Design(best, rides, [*_further(roomy, plan, best, expected, further_rides, progress)])
+            best = _best(rides)
+            if len(rides) < MOST_RIDES and not _meets(expected(chosen := _proposal(brief, best, expected))):
+                chosen = _tried(brief, best, rides[best], expected, ridden)
+        return Design(best, rides, [*_further(roomy, best, rides[best], expected, ridden, further_rides)])
 
 
 def _corrected(forecast: _Expected, rides: dict[Choice, Outcome], chosen: Choice) -> Outcome:
@@ -100,7 +110,11 @@ def _corrected(forecast: _Expected, rides: dict[Choice, Outcome], chosen: Choice
 def _best(rides: dict[Choice, Outcome]) -> Choice:
     if meeting := [each for each in rides if _meets(rides[each])]:
         return min(meeting, key=len)
-    return min(rides, key=lambda each: shortfall(rides[each]) + _FAILING_PART_SII * len(each))
+    return min(rides, key=lambda each: _failing_cost(each, rides[each]))
+
+
+def _failing_cost(chosen: Choice, outcome: Outcome) -> float:
+    return shortfall(outcome) + _FAILING_PART_SII * len(chosen)
 
 
 def _meets(outcome: Outcome) -> bool:
@@ -134,6 +148,31 @@ def _proposal(brief: Brief, chosen: Choice, expected: _Expected) -> Choice:
     return chosen
 
 
+def _tried(brief: Brief, start: Choice, measured: Outcome, expected: _Expected, ridden: _Ridden) -> Choice:
+    """Parts for the weakest link's two seats, each ridden in its worst turn.
+
+    The forecast knows nothing of where a talker looks, or of what separation makes of one more microphone.
+    """
+
+    def found(choice: Choice) -> Outcome:
+        return anchored(measured, ridden(start, weakest.turn), ridden(choice, weakest.turn))
+
+    weakest, chosen = worst_first(measured.values())[0], start
+    seats = {brief.seats[weakest.pair.talker], brief.seats[weakest.pair.listener]}
+    for _ in range(_TRIED_STEPS):
+        by_part: dict[Place, Choice] = {}  # each added if the card has room, or else exchanged
+        for choice in filter(brief.fits, _neighbours(brief, chosen)):
+            (new,) = choice - chosen
+            if seats & set(new.part.seats):
+                by_part.setdefault(new, choice)
+        promising = sorted(by_part.values(), key=lambda choice: shortfall(expected(choice)))[:_TRIED_PARTS]
+        better = min([chosen, *promising], key=lambda choice: _failing_cost(choice, found(choice)))
+        if better == chosen or found(better)[weakest.pair].met:
+            return better
+        chosen = better
+    return chosen
+
+
 def _neighbours(brief: Brief, chosen: Choice) -> Iterator[Choice]:
     """With one more part, or with one exchanged for another of its seat."""
     for new in (place for place in brief.places if place not in chosen):
@@ -148,21 +187,17 @@ def _without_one(brief: Brief, chosen: Choice) -> Iterator[Choice]:
 
 
 def _further(
-    roomy: Brief, plan: Plan, chosen: Choice, expected: _Expected, rides: int, progress: Progress
+    roomy: Brief, chosen: Choice, now: Outcome, expected: _Expected, ridden: _Ridden, rides: int
 ) -> Iterator[Further]:
-    now = expected(chosen)
     more = {
         place: expected(chosen | {place})
         for place in roomy.places
         if place not in chosen and roomy.fits(chosen | {place})
     }
-
-    @cache
-    def ridden(parts: Choice, pair: Pair) -> Judged | None:
-        turns = [each.turn for each in hearings(plan) if each.pair == pair][-1:]
-        return ride_turns(plan.again(roomy.layout(parts), plan.sources.seed), turns, progress).get(pair)
-
     for rank, place in enumerate(sorted(more, key=lambda place: shortfall(more[place]))):
         gain, pair = max((now[pair].miss - it.miss, pair) for pair, it in more[place].items())
-        old, new = (ridden(parts, pair) if rank < rides else None for parts in (chosen, chosen | {place}))
+        old, new = (
+            ridden(parts, now[pair].turn).get(pair) if rank < rides else None
+            for parts in (chosen, chosen | {place})
+        )
         yield Further(place, pair, gain, old.miss - new.miss if old and new else None)

@@ -10,9 +10,9 @@ from ...layout.parts import Seat
 
 Mount = Literal["roof", "headrest", "door"]
 
-# From the head, in metres: ahead, towards the nearer door, and up. The better place of a pair comes first.
+# From the head, in metres: ahead, towards the nearer door, and up. The better place comes first.
 _OFFSETS_M: dict[Mount, list[tuple[float, float, float]]] = {
-    "roof": [(0.26, -0.03, 0.21), (0.30, -0.03, 0.21)],
+    "roof": [(0.26, -0.03, 0.21), (0.30, -0.03, 0.21), (0.26, 0.17, 0.21)],
     "headrest": [(-0.11, 0.12, -0.02), (-0.11, -0.12, -0.02)],
     "door": [(0.55, 0.33, -0.55)],
 }

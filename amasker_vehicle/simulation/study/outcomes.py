@@ -24,6 +24,7 @@ class Judged:
     sii: float
     aim: float
     masker_dba: float = 0.0  # at the listener, in the turn where it is loudest
+    turn: Turn | None = None  # the worst, if this is from one ride
 
     @property
     def miss(self) -> float:
@@ -78,7 +79,7 @@ def seeds_from(first: int, count: int) -> list[int]:
 
 def judge(ears: Ears, heard: Hearing) -> Judged:
     _, _, masker_dba, _ = ears.levels_dba(heard.pair.talker, heard.pair.listener, [heard.span])
-    return Judged(heard.pair, heard.score(ears).judged_sii, heard.aim, masker_dba)
+    return Judged(heard.pair, heard.score(ears).judged_sii, heard.aim, masker_dba, heard.turn)
 
 
 def outcome_of(ears: Ears, heard: Iterable[Hearing]) -> Outcome:
