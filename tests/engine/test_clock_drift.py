@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from amasker_vehicle.engine.monitor.clock_drift import ClockDrift
+from amasker_vehicle.simulation.cabin import Cabin
+from tools.benchmarks import clock_drift
 
 from .rides import TALKER, car, drive, obstacles, setting, within_caps, worst_sii
 
@@ -35,3 +37,9 @@ def test_drift_is_told_from_jumps_and_from_seats_that_move(seed):
         two_clocks.take(time_s, delay_samples + ppm * 1e-6 * RATE_HZ * time_s)
         assert one_clock.samples_per_s == 0
     assert 1e6 * two_clocks.samples_per_s / RATE_HZ == pytest.approx(ppm, abs=1)
+
+
+def test_a_relay_does_not_lead_the_canceller_astray():
+    """Its feed resembles the voice at the microphone. With a full step, about 13 dB are removed."""
+    _, *removed, _ = clock_drift.measure(Cabin(car()[0].layout, 0), ppm=0, seed=0)
+    assert np.mean([float(cell.removesuffix(" dB")) for cell in removed[1:]]) > 16

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dsp.lanes import LANES, lanes, load, padded, sum_of
 from ...dsp.ring import Ring, read, write
-from ...dsp.samples import copy
+from ...dsp.samples import copy, energy
 from ...jit import bind, kernel, scratch
 from ..cabin_model import CabinModel
 from ..stage import Stage
@@ -16,6 +16,8 @@ from .media_echo import LeftOver, MediaPaths, add_left_over
 
 DRIFT_PER_S = 0.005  # of a path's power
 OPEN_CABIN_DRIFT = 5.0  # times that, while a door or a window is open
+# A relay's feed correlates with the voice at the microphone, so a full step would learn to cancel the voice.
+RELAYED_STEP = 0.15
 EARLY_S = 0.008  # holds most of a path's energy
 WATCH_STEPS = 4
 SURE_JUMP, SURE_RELAYED_JUMP = 5.5, 8.0  # in standard errors; a held vowel resembles its own relay's echo
@@ -34,8 +36,8 @@ class Aec(Stage):
         self._resets = self._checks = self._routes = 0
         self._cancel = bind(
             _cancel, aec, LeftOver.of(model), state.output.played, state.mixer.played, state.media.signals,
-            model.is_reference.repeat(2), state.microphones.heard_pa, state.microphones.deaf,
-            out.without_media_pa, out.cleaned_pa, out.residual_echo,
+            model.is_reference.repeat(2), state.relay.feeds, state.noise.feeds, state.microphones.heard_pa,
+            state.microphones.deaf, out.without_media_pa, out.cleaned_pa, out.residual_echo,
         )  # fmt: skip
 
     def process(self) -> None:
@@ -103,8 +105,8 @@ class Aec(Stage):
 @kernel
 def _cancel(
     aec: EchoFilter, left_over: LeftOver, feeds: Ring, media: Ring, signals: np.ndarray,
-    is_reference: np.ndarray, heard: np.ndarray, deaf: np.ndarray, for_checks: Ring, cleaned: np.ndarray,
-    residual: np.ndarray, delay_samples: float, drift: float,
+    is_reference: np.ndarray, relay: np.ndarray, noise: np.ndarray, heard: np.ndarray, deaf: np.ndarray,
+    for_checks: Ring, cleaned: np.ndarray, residual: np.ndarray, delay_samples: float, drift: float,
 ) -> float:  # fmt: skip
     speakers, without_media = aec.fit.speakers, scratch(heard.shape, np.float32)
     references = scratch((len(aec.paths), heard.shape[1]), np.float32)
@@ -113,6 +115,9 @@ def _cancel(
     for signal in range(len(is_reference)):
         if is_reference[signal]:
             copy(signals[signal], references[speakers + signal])
+    for speaker in range(speakers):
+        relayed, unrelated = energy(relay[speaker]), energy(noise[speaker]) + 1e-20
+        aec.step_shares[speaker] = (unrelated + RELAYED_STEP * relayed) / (unrelated + relayed)
     jump = cancel(aec, heard, references, deaf, drift, without_media, cleaned, residual)
     write(for_checks, without_media)  # music is far from the plain noise that a check's error bars allow for
     if len(references) > speakers:

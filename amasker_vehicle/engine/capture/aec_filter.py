@@ -34,6 +34,7 @@ class EchoFilter(NamedTuple):
     history: np.ndarray  # row, slot, and parts: the spectra of those frames
     reference_power: np.ndarray  # row, bin: of the sound in the air
     silent_blocks: np.ndarray  # row
+    step_shares: np.ndarray  # row: of the Kalman gain, under 1 where the reference resembles the speech
     error_power: np.ndarray  # microphone, bin
     error_decay: float
     blocks: np.ndarray  # one count
@@ -54,7 +55,7 @@ class EchoFilter(NamedTuple):
             zeros(rows, microphones, bins), zeros(rows, microphones, bins),
             (profile / profile.sum()).astype(np.float32), np.zeros((rows, 2 * timing.block), np.float32),
             zeros(rows, len(profile) + 1, 2, bins), zeros(rows, bins), np.full(rows, len(profile) + 3),
-            zeros(microphones, bins), timing.decay(ERROR_S), np.zeros(1, int),
+            np.ones(rows, np.float32), zeros(microphones, bins), timing.decay(ERROR_S), np.zeros(1, int),
             EchoFit.of(rows, speakers, timing),
         )  # fmt: skip
         made.replace_paths(slice(None), paths)
@@ -237,7 +238,7 @@ def _kalman_step(
             store(aec.error_power, (microphone, k), seen)
             for row in playing:
                 doubt, prior = _doubt(aec, row, microphone, k), load(aec.path_power, (row, microphone, k))
-                gain = doubt * weight
+                gain = aec.step_shares[row] * doubt * weight
                 store(aec.updates, (row, microphone, 0, k), gain * real)
                 store(aec.updates, (row, microphone, 1, k), gain * imaginary)
                 left = doubt - doubt * gain * load(aec.reference_power, (row, k)) * learning
