@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from amasker_vehicle.engine.monitor.loop_check import LoopCheck
+from amasker_vehicle.engine.monitor.loop_check import Findings, LoopCheck
+from amasker_vehicle.engine.monitor.loop_levels import Levels
 from amasker_vehicle.engine.monitor.loop_trim import Trim
 
 from .rides import UNDECIMATED, car
@@ -68,3 +69,13 @@ def test_a_large_jump_lowers_the_caps_by_as_much_until_it_is_checked():
     assert -24 < 10 * np.log10(trim.cap_share) < -20
     trim.take_after_a_change(checked(-1))
     assert trim.cap_share == 1
+
+
+@pytest.mark.parametrize(("error", "faulty"), [(40.0, False), (4.0, True)])
+def test_a_loudspeaker_is_too_loud_only_if_its_echo_stands_clear_of_chance(error, faulty):
+    """The first is a feed 60 dB under its neighbour's, in a check that began under speech."""
+    levels = Levels(car("pi", UNDECIMATED)[0].layout)
+    levels.take(
+        Findings(np.arange(2), np.array([148, 1, 1]), np.array([error, 0.02, 0.02]), 138, (0, 0), 0.9)
+    )
+    assert (levels.too_loud, bool(levels.fault)) == (faulty, faulty)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...layout.model import Layout
 from ..reasons import Reason
-from .loop_check import Findings
+from .loop_check import SURE_ECHO, Findings
 
 # Powers over the calibration's. People and luggage take up to 3 dB from all paths and more from one, and a
 # seat that is slid towards its microphone adds as much, but then the waveforms no longer match.
@@ -31,11 +31,12 @@ class Levels:
             return
         least, most = gains - SURE * findings.errors, gains + SURE * findings.errors
         all_louder = ALL_LOUDER_UNMOVED if findings.match > UNMOVED_MATCH else ALL_LOUDER
-        limits = np.r_[np.full(len(speakers), ONE_LOUDER), all_louder]
-        louder = (least > limits) & (findings.delay_samples is not None)  # a louder echo cannot be missed
+        limits = np.repeat([(ONE_LOUDER, ONE_TOO_LOUD), (all_louder, ALL_TOO_LOUD)], [len(speakers), 1], 0)
+        # A louder echo cannot be missed. Under a faint feed, chance alone gives gains of a hundred.
+        heard = (gains > SURE_ECHO * findings.errors) & (findings.delay_samples is not None)
+        louder, too_loud = heard & (least > limits.T)
         if louder.any() or most[-1] < all_louder:
-            self.louder = bool(louder.any())
-            self.too_loud = bool(least[-1] > ALL_TOO_LOUD or least.max() > ONE_TOO_LOUD)
+            self.louder, self.too_loud = bool(louder.any()), bool(too_loud.any())
         elif self.louder:
             return
 
