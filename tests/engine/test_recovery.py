@@ -1,10 +1,14 @@
 """Faults of the sound card and the amplifier, in the closed loop."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
+from amasker_vehicle.simulation.random_rides import random_ride
+from amasker_vehicle.simulation.ride import ride
 
 from .rides import (
     LISTENERS,
@@ -173,3 +177,11 @@ def test_one_microphone_is_enough_for_the_check():
     )
     heard = drive(cabin.occupied(), exact_calibration(cabin), 2.5, turns=[])
     assert heard.moments[-1].report.uplink_problem is None
+
+
+@pytest.mark.parametrize("seed", [2010, 2012])
+def test_speech_during_the_first_check_is_no_fault(seed):
+    """Some loudspeakers then play a masker and the others a faint hiss, so their checks' noise differs."""
+    cabin, scene = random_ride(seed)
+    talking = replace(scene, seconds=1.5, turns=[replace(scene.turns[0], start_s=0.0)], movement=None)
+    assert obstacles(ride(cabin.occupied(), exact_calibration(cabin), talking)) == {None}

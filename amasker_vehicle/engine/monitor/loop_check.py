@@ -20,6 +20,7 @@ BEFORE = EARLY + LEAD  # lags before no delay
 FINE = 16  # lags tried for each slow sample
 PATH_SPREAD = 0.3  # of one path's power, as people and seats move
 NOISE_VARIANCE = 2.0 * (LEAD + EARLY)  # of a path's energy; the noise is measured, and not quite white
+FLOOR_ERROR = 0.08 * (LEAD + EARLY)  # shared by all of a loudspeaker's paths
 REPEATS = 2.2  # of the noise, at lags before a feed was played
 STEADY = 300.0  # a feed's loudest moment, over its middle one
 SURE_ECHO = 6.0  # standard errors
@@ -85,7 +86,9 @@ class LoopCheck:
 
         # Energy finds the delay roughly, whatever the wiring and wherever the seats have been slid.
         rough = int(arrivals(responses, self._profiles[speakers].sum((0, 1)), LEAD).argmax())
-        floor = (np.abs(responses[..., rough : rough + EARLY]) ** 2).mean((0, 2)).clip(1)
+        # A feed's noise depends on how its spectrum and its moments match what else was heard.
+        before = (np.abs(responses[..., rough : rough + EARLY]) ** 2).mean(-1) + 1e-30
+        floor = before.mean(0).clip(1) * before.mean(1, keepdims=True) / before.mean()
         window = slice(rough + EARLY, rough + BEFORE + EARLY)
         found = (np.abs(responses[..., window]) ** 2).sum(-1) / floor - (LEAD + EARLY)
 
@@ -167,8 +170,7 @@ def _gains(found: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Weighted least squares over (loudspeaker, microphone) energies."""
     noise_variance = NOISE_VARIANCE + 2 * found.clip(0)
     weights = expected / (NOISE_VARIANCE + 2 * expected + (PATH_SPREAD * expected) ** 2)
-    sums = np.array([weights * found, weights * expected + 1e-30, weights**2 * noise_variance + 1e-30]).sum(
-        -1
-    )
+    sums = np.sum([weights * found, weights * expected, weights**2 * noise_variance], -1) + 1e-30
+    sums[2] += (FLOOR_ERROR * weights.sum(1)) ** 2
     product, power, variance = np.c_[sums, sums.sum(1)]
     return product / power, np.sqrt(variance) / power
