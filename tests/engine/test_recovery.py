@@ -184,4 +184,5 @@ def test_speech_during_the_first_check_is_no_fault(seed):
     """Some loudspeakers then play a masker and the others a faint hiss, so their checks' noise differs."""
     cabin, scene = random_ride(seed)
     talking = replace(scene, seconds=1.5, turns=[replace(scene.turns[0], start_s=0.0)], movement=None)
-    assert obstacles(ride(cabin.occupied(), exact_calibration(cabin), talking)) == {None}
+    heard = ride(cabin.occupied(), exact_calibration(cabin), talking)
+    assert {obstacle for moment in heard.moments for obstacle in moment.report.obstacles} == {None}
