@@ -3,16 +3,21 @@ import itertools
 import numpy as np
 import pytest
 
-from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.detector import SHORT_BLOCK, AlertDetector
 from amasker_vehicle.engine.monitor.warnings.evidence import Evidence
 from amasker_vehicle.engine.monitor.warnings.features import STRIDE
+from amasker_vehicle.engine.monitor.warnings.network import LAGS, Network, score
+from amasker_vehicle.resources import resource
 from amasker_vehicle.simulation.speech import find_voices, read_speech
 from tools.scenes.warning_cabin import (
     BLOCK,
     Scene,
     alarm_times_s,
+    blocks_of,
     in_private_talk,
     listen,
+    through_an_open_window,
+    trial_features,
     under_a_raised_voice,
 )
 from tools.scenes.warning_everyday import EVERYDAY
@@ -90,6 +95,13 @@ def test_a_long_talk_in_a_raised_voice_hides_no_warning():
     assert np.isfinite(found_s).all()
 
 
+def test_a_warning_through_an_open_window_is_not_taken_for_a_passenger():
+    warnings = [WARNINGS[name] for name in ("wail", "two-note horn", "reversing beeper")]
+    deadlines_s, makers = zip(*warnings, strict=True)
+    found_s = through_an_open_window(Scene("pi", 7, 50), talk(RATE, 0), list(makers))
+    assert np.less_equal(found_s, deadlines_s).all()
+
+
 def test_whistled_glides_seldom_pass_for_a_wail():
     scene = Scene("sedan", 4, 50)
     sounds = [LOOKALIKES["whistled glides"](scene.rng, seconds(15)) for _ in range(4)]
@@ -100,6 +112,16 @@ def test_singing_and_humming_seldom_raise_an_alarm():
     scene = Scene("sedan", 3, 50)
     sounds = [LOOKALIKES[name](scene.rng, seconds(10)) for name in ("singing", "humming") * 3]
     assert sum(len(alarm_times_s(scene.passenger(s) + scene.road(len(s)), RATE)) for s in sounds) <= 1
+
+
+def test_the_kernel_gives_what_the_trained_network_gave():
+    network, scores = Network.load(resource("models") / "warnings.npz"), np.zeros((20, 3), np.float32)
+    for count, (by_bin, place) in enumerate(zip(*trial_features(), strict=True)):
+        if count == sum(LAGS):  # PyTorch's memory starts once its convolutions have their past
+            network.recalled[:], network.cell[:] = 0, 0
+        score(network, by_bin.T.copy(), place, scores[count], count)
+    expected = np.loadtxt(resource("models") / "warnings-reference.txt")
+    assert scores[sum(LAGS) :] == pytest.approx(expected, abs=0.005)
 
 
 def test_a_horn_is_reported_while_it_lasts_and_then_let_go():
@@ -170,7 +192,18 @@ def test_silence_bad_samples_and_a_dead_microphone_do_no_harm():
 @pytest.mark.parametrize("block_samples", [48, 147, 640])
 def test_the_size_of_a_block_changes_nothing_but_when_the_answer_comes(block_samples):
     heard = on_the_road(horn(), after_s=0)
-    detector = AlertDetector(RATE, block_samples, len(heard))
-    ends = range(block_samples, heard.shape[1], block_samples)
-    first = next(end for end in ends if detector.process(heard[:, end - block_samples : end]))
-    assert 0 <= first - alarm_times_s(heard, RATE)[0] * RATE + 1e-6 < block_samples
+
+    def heard_at(samples):
+        detector, ends = AlertDetector(RATE, samples, len(heard)), range(samples, heard.shape[1], samples)
+        return next(end for end in ends if detector.process(heard[:, end - samples : end]))
+
+    waited_blocks = (heard_at(block_samples) - heard_at(STRIDE)) // block_samples
+    assert waited_blocks == (1 if block_samples <= SHORT_BLOCK else 0)
+
+
+def test_the_network_rests_on_a_steady_road_and_wakes_for_a_horn():
+    heard = on_the_road(horn(), before_s=8, after_s=0)
+    detector = AlertDetector(RATE, BLOCK, len(heard))
+    answers, resting = zip(*((detector.process(b), detector.resting) for b in blocks_of(heard)), strict=True)
+    assert np.mean(resting[4 * RATE // BLOCK : 8 * RATE // BLOCK]) > 0.5
+    assert answers_between(answers, 8.175, 8.5) == {"horn"}

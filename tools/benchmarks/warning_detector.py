@@ -27,6 +27,7 @@ from tools.scenes.warning_cabin import (
     blocks_of,
     in_private_talk,
     pauses_s,
+    through_an_open_window,
     under_a_raised_voice,
 )
 from tools.scenes.warning_everyday import EVERYDAY, Life, from_a_seat, from_all_round, recorded
@@ -72,17 +73,19 @@ def report_warnings(
     trials: int,
 ) -> None:
     cells: dict[str, list[str]] = {name: [] for name in warnings}
+    every_delay_s = []
     for group, trial in columns.values():
         delays = []
         for scene in itertools.islice(itertools.cycle(group), trials):
             talk = read(speech[scene.rng.integers(len(speech))], scene.rate_hz)
             delays.append(trial(scene, talk, [maker for _, maker in warnings.values()]))
+        every_delay_s += delays
         for (name, (deadline_s, _)), found_s in zip(warnings.items(), np.transpose(delays), strict=True):
             cells[name].append(f"{np.sum(found_s <= deadline_s)} / {np.isfinite(found_s).sum()}")
     print(f"Of {trials} trials: in time / within 2 s")
-    print("| warning |", " | ".join(columns), "|")
-    for name, row in cells.items():
-        print(f"| {name} |", " | ".join(row), "|", flush=True)
+    print("| warning |", " | ".join(columns), "| median delay, ms |")
+    for (name, row), median_s in zip(cells.items(), np.median(every_delay_s, 0), strict=True):
+        print(f"| {name} |", " | ".join(row), f"| {1000 * median_s:.0f} |", flush=True)
 
 
 def report_horn_holds(scenes: list[Scene], talk: Talk, trials: int) -> None:
@@ -164,6 +167,7 @@ def main() -> None:
     columns["parked, raised voice"] = scenes[0], under_a_raised_voice
     columns["parked, moving talkers"] = scenes[0], among_moving_talkers
     in_turn = [scene for speeds in zip(*scenes.values(), strict=True) for scene in speeds]
+    columns["an open window"] = in_turn, through_an_open_window
 
     def talk(scene: Scene, samples: int) -> np.ndarray:
         clips = [read(speech[index], args.rate) for index in scene.rng.integers(len(speech), size=8)]

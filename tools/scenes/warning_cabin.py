@@ -3,7 +3,9 @@
 import numpy as np
 import scipy.signal
 
+from amasker_vehicle.engine.monitor.warnings.analysis import BINS, FEATURES
 from amasker_vehicle.engine.monitor.warnings.detector import AlertDetector
+from amasker_vehicle.engine.monitor.warnings.place import PLACE_FEATURES
 from amasker_vehicle.hearing.levels import dba
 from amasker_vehicle.layout.load import load_layout
 from amasker_vehicle.simulation.cabin import Cabin, Pose
@@ -16,6 +18,7 @@ from .warning_sounds import Maker, smooth
 BLOCK = 64
 LEAD_S, WARNING_S = 4, 2
 SWAY_POSES = 32
+OPEN_WINDOW_GAIN = 10  # of amplitude, over a shut one
 
 
 def at_level(sound: np.ndarray, level_dba: float, heard_dba: float) -> np.ndarray:
@@ -72,10 +75,12 @@ class Scene:
         circles = self.rng.random() + np.arange(len(voice)) / (SWAY_S * self.rate_hz)
         return self._near(through_moving(voice, self._sways[seat], SWAY_POSES * circles), level_dba)
 
-    def outside(self, sound: np.ndarray, level_dba: float) -> np.ndarray:
+    def outside(self, sound: np.ndarray, level_dba: float, open_window: bool = False) -> np.ndarray:
         """Through every side window. The level is the microphones' mean, while the sound is on."""
         delays = self.rng.integers(0, self.rate_hz // 200, len(self._window_paths))
         paths = sum(np.roll(path, delay, -1) for path, delay in zip(self._window_paths, delays, strict=True))
+        if open_window:
+            paths += OPEN_WINDOW_GAIN * self._window_paths[self.rng.integers(len(delays))]
         heard = through(sound, np.asarray(paths))
         envelope = smooth(sound**2, 0.02 * self.rate_hz)
         duty = np.mean(envelope > 0.03 * envelope.max())
@@ -139,7 +144,9 @@ def alarm_times_s(heard: np.ndarray, rate_hz: int) -> np.ndarray:
     return pauses_s(heard, rate_hz)[:, 0]
 
 
-def delays_s(scene: Scene, background: np.ndarray, warnings: list[Maker], level_dba: float) -> list[float]:
+def delays_s(
+    scene: Scene, background: np.ndarray, warnings: list[Maker], level_dba: float, open_window: bool = False
+) -> list[float]:
     """How soon each warning is heard when it breaks into about the last WARNING_S of the same background."""
     t = np.arange(WARNING_S * scene.rate_hz) / scene.rate_hz
     found_s = []
@@ -148,7 +155,7 @@ def delays_s(scene: Scene, background: np.ndarray, warnings: list[Maker], level_
         before, during = background[:, : lead * BLOCK], background[:, lead * BLOCK :][:, : len(t)]
         detector = AlertDetector(scene.rate_hz, BLOCK, len(background))
         false_alarm = list(map(detector.process, blocks_of(before)))[-1]  # which must not pass for a catch
-        heard = during + scene.outside(maker(scene.rng, t), level_dba)
+        heard = during + scene.outside(maker(scene.rng, t), level_dba, open_window)
         answers = enumerate(map(detector.process, blocks_of(heard)), 1)
         delay_s = next((count * BLOCK / scene.rate_hz for count, answer in answers if answer), np.inf)
         found_s.append(np.inf if false_alarm else delay_s)
@@ -161,6 +168,12 @@ def in_private_talk(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> li
     return delays_s(scene, background, warnings, scene.road_dba)
 
 
+def through_an_open_window(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
+    """The delays of warnings that are 10 dB over the road, and near one seat as a passenger is."""
+    background = scene.conversation(np.resize(talk, (LEAD_S + WARNING_S) * scene.rate_hz))
+    return delays_s(scene, background, warnings, scene.road_dba + 10, open_window=True)
+
+
 def under_a_raised_voice(scene: Scene, talk: np.ndarray, warnings: list[Maker]) -> list[float]:
     """The delays of warnings that are 12 to 25 dB under somebody who has long been talking."""
     return delays_s(scene, scene.raised_voice(np.resize(talk, 3 * LEAD_S * scene.rate_hz)), warnings, 65)
@@ -170,6 +183,12 @@ def among_moving_talkers(scene: Scene, talk: np.ndarray, warnings: list[Maker]) 
     """The delays of warnings that are about as loud as each of two talkers."""
     background = scene.moving_talkers(np.resize(talk, 2 * (LEAD_S + WARNING_S) * scene.rate_hz))
     return delays_s(scene, background, warnings, 65)
+
+
+def trial_features() -> tuple[np.ndarray, np.ndarray]:
+    """Random (hop, bin, feature) and (hop, feature) input, on which the network's two forms must agree."""
+    rng = np.random.default_rng(0)
+    return 0.6 * rng.random((20, BINS, FEATURES), np.float32), rng.random((20, PLACE_FEATURES), np.float32)
 
 
 def _mean_db(levels_db: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from ...layout.advice import warnings
 from ...layout.model import Layout
 from ...layout.vehicle import Vehicle
 from ...resources import resource
-from ...separation.models import load_model, load_models, read_model
+from ...separation.models import load_models, read_model
 from ..settings import Settings
 from .finding import Finding
 
@@ -63,7 +63,7 @@ def _judge_mixer(settings: Settings) -> Finding:
 def check_models() -> Iterator[Finding]:
     try:
         load_models()
-        load_model(resource("models") / "warnings.onnx")
+        read_model(resource("models") / "warnings.npz")
         read_model(resource("models") / "talkers.npz")
     except InputError as error:
         yield Finding("models", "problem", str(error))

@@ -2,11 +2,12 @@
 
     python -m tools.training.warning_detector SPEECH --work FOLDER
 
-It keeps each simulated car's rides in the work folder, 40 MB a car, and writes warnings.onnx there as it
+It keeps each simulated car's rides in the work folder, 90 MB a car, and writes warnings.npz there as it
 goes. Empty that folder after changing the features or the rides.
 """
 
 import functools
+import io
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,28 +17,37 @@ import torch
 from amasker_vehicle.errors import InputError
 from tools.command_line import argument_parser
 from tools.scenes.corpus import read_sound, read_speakers, sound_files
+from tools.scenes.warning_cabin import trial_features
 from tools.training.export import write_model
 
 from .car import Car
 from .fit import fit
-from .network import Network, read_network, streaming_onnx
+from .network import Trained
 from .people import Recordings
-from .rides import Ride, ride
+from .rides import as_hops, ride
 
-RIDES_A_CAR = 25
-FURTHER_PACE = 0.4  # of the usual learning rates
+RIDES_A_CAR = 50
+FURTHER_PACE = 0.2  # of the usual learning rates
 
 
-def rides_of(number: int, recordings: Callable[[], Recordings], work: Path) -> list[Ride]:
-    path = work / f"car-{number}.npz"
+def rides_of(number: int, recordings: Callable[[], Recordings], work: Path) -> np.ndarray:
+    """(ride, hop), read from the disk as it is needed."""
+    path = work / f"car-{number}.npy"
     if not path.exists():
         rng = np.random.default_rng(number)
         car = Car(rng)
-        features, labels = zip(*(ride(rng, car, recordings()) for _ in range(RIDES_A_CAR)), strict=True)
-        np.savez(draft := path.with_suffix(".draft.npz"), features=features, labels=labels)
+        rides = [as_hops(*ride(rng, car, recordings())) for _ in range(RIDES_A_CAR)]
+        np.save(draft := path.with_suffix(".draft.npy"), rides)
         draft.replace(path)
-    with np.load(path) as kept:
-        return list(map(Ride, kept["features"], kept["labels"]))
+    return np.load(path, mmap_mode="r")
+
+
+def export(network: Trained, folder: Path) -> None:
+    """With PyTorch's scores for random features, which a test compares with the engine's."""
+    np.savez(packed := io.BytesIO(), allow_pickle=False, **network.arrays())
+    write_model(folder / "warnings.npz", packed.getvalue())
+    by_bin, place = (torch.from_numpy(each)[None] for each in trial_features())
+    np.savetxt(folder / "warnings-reference.txt", network(by_bin, place, None)[0][0].detach(), "%.4f")
 
 
 def _clips(folder: Path | None) -> list[np.ndarray]:
@@ -58,7 +68,7 @@ def main() -> None:
     parser.add_argument("--cars", type=int, default=100, help="default: 100")
     parser.add_argument("--steps", type=int, default=7000, help="default: 7000")
     parser.add_argument("--first-car", type=int, default=0, help="each number is another car; default: 0")
-    parser.add_argument("--start-from", type=Path, metavar="FILE", help="a warnings.onnx to train further")
+    parser.add_argument("--start-from", type=Path, metavar="FILE", help="a warnings.npz to train further")
     args = parser.parse_args()
     if min(args.cars, args.steps) < 1 or args.first_car < 0:
         parser.error("--cars and --steps must be at least 1, and --first-car at least 0")
@@ -76,13 +86,8 @@ def main() -> None:
         rides = [each for number in numbers for each in rides_of(number, recordings, args.work)]
     except InputError as error:
         parser.error(str(error))
-    network, pace = (read_network(args.start_from), FURTHER_PACE) if args.start_from else (Network(), 1.0)
-
-    def save() -> None:
-        write_model(args.work / "warnings.onnx", streaming_onnx(network))
-        network.train()
-
-    fit(network, rides, args.steps, np.random.default_rng(0), pace, save)
+    network, pace = (Trained.read(args.start_from), FURTHER_PACE) if args.start_from else (Trained(), 1.0)
+    fit(network, rides, args.steps, np.random.default_rng(0), pace, lambda: export(network, args.work))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from amasker_vehicle.hearing.levels import a_weighting, pascals
 from amasker_vehicle.simulation.cabin import Pose
 from amasker_vehicle.simulation.random_cars import random_cabin
 from amasker_vehicle.simulation.road import RoadNoise
+from amasker_vehicle.simulation.weather import Weather
 from tools.scenes.paths import through
 
 from .tones import RATE_HZ, Random, colour
@@ -55,7 +56,9 @@ class Car:
         self.fittings = paths_from(low_m + rng.uniform((-0.4, -0.3, -0.4), (0.9, 0.3, 0.1), (4, 3)))
         laps_m = heads_m[rng.integers(len(heads_m), size=3)]
         self.phones = paths_from(laps_m + rng.uniform((0.15, -0.12, -0.35), (0.4, 0.12, -0.05), (3, 3)))
-        self.noise = RoadNoise(cabin, rng.uniform(0, 130), cabin.seed).take(SAMPLES).microphones[chosen]
+        road = RoadNoise(cabin, rng.uniform(0, 130), cabin.seed)
+        road.weather = Weather(*rng.random(3) * (rng.random() < 0.2))
+        self.noise = road.take(SAMPLES).microphones[chosen]
         self.rings = np.array(  # (seat, pose, microphone, tap)
             [
                 [cabin.mouth_paths(seat, pose).microphones[chosen] for pose in _ring_of_poses(rng)]
@@ -67,12 +70,17 @@ class Car:
         return rng.choice(self.mouths)
 
     def not_a_mouth(self, rng: Random) -> np.ndarray:
-        """Through the windows, from a loudspeaker or buzzer, or much alike at every microphone."""
+        """From a loudspeaker or buzzer, or from outside."""
+        return rng.choice(self.fittings) if rng.random() < 0.25 else self.outside(rng)
+
+    def outside(self, rng: Random) -> np.ndarray:
+        """Through all the windows, one that is open, or a vent, or much alike at every microphone."""
         way = rng.random()
-        if way < 0.6:
-            gains = 10 ** rng.normal(0, rng.uniform(0, 0.4), len(self.windows))
+        if way < 0.8:
+            gains = 10 ** rng.normal(0, rng.uniform(0, 0.3), len(self.windows))
+            gains[rng.integers(len(gains))] *= rng.uniform(4, 12) if way < 0.16 else 1
             return np.tensordot(gains, [np.roll(path, rng.integers(80), -1) for path in self.windows], 1)
-        if way < 0.85:
+        if way < 0.84:
             return rng.choice(self.fittings)
         taps = np.arange(self.mouths.shape[2])
         direct = taps == rng.integers(rng.choice([1, 40]), size=(len(self.noise), 1))

@@ -8,35 +8,32 @@ import torch
 from torch.nn import functional
 
 from amasker_vehicle.engine.monitor.warnings.analysis import SETTLING_STRIDES
+from amasker_vehicle.engine.monitor.warnings.network import LAGS
 
 from .car import HOPS
-from .network import LAGS_HOPS, Network
-from .rides import DUE, MISNAMED, QUIET, SOUNDING, Ride
+from .network import Trained
+from .rides import DUE, MISNAMED, QUIET, SOUNDING
 from .tones import Random
 
 STREAMS, STRETCH_HOPS = 12, 128
 MOST_ODDS = 8.0  # of drawing a ride that is all false alarms, over one with none
 WINDOWS_HOPS = (30, 5, 30)  # a warning of each kind is heard in time if any of these hops says so
-FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = (
-    0.6,
-    0.03,
-    0.015,
-)  # for one hop, against a warning that is missed
+EARLY_HOPS, EARLY_WEIGHT = (14, 4, 14), 0.3  # and it is better still if one of so many does
+# For one hop, against a warning that is missed.
+FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = 0.6, 0.03, 0.015
 
 
-def _stretches(
-    rng: Random, rides: list[Ride], odds: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+def _stretches(rng: Random, rides: list[np.ndarray], odds: np.ndarray) -> Iterator[tuple]:
     """Ride after ride, each moved by a few bins so that no line is learned by its place."""
     start = STRETCH_HOPS * int(rng.integers(HOPS // STRETCH_HOPS))
     while True:
-        number = rng.choice(len(rides), p=odds / odds.sum())
-        features, labels = rides[number]
-        features = np.roll(features, rng.integers(-3, 4), 1)
+        number, shift = rng.choice(len(rides), p=odds / odds.sum()), rng.integers(-3, 4)
+        ride = np.asarray(rides[number])
         for first in range(start, HOPS, STRETCH_HOPS):
-            hops = np.arange(first - sum(LAGS_HOPS), first + STRETCH_HOPS)
-            counted = np.arange(first, first + STRETCH_HOPS)[:, None] >= SETTLING_STRIDES
-            yield features[hops.clip(0)], np.where(counted, labels[first : first + STRETCH_HOPS], 255), number
+            hops = np.arange(first - sum(LAGS), first + STRETCH_HOPS).clip(0)
+            counted = hops[sum(LAGS) :, None] >= SETTLING_STRIDES
+            labels = np.where(counted, ride["labels"][first : first + STRETCH_HOPS], 255)
+            yield np.roll(ride["by_bin"][hops], shift, 1), ride["place"][hops], labels, number
         start = 0
 
 
@@ -48,17 +45,22 @@ def loss_of(
     windows = [
         whole[..., kind].unfold(1, hops, 1)[:, -scores.shape[1] :] for kind, hops in enumerate(WINDOWS_HOPS)
     ]
-    best = torch.stack([(w * (w / softness).softmax(2).detach()).sum(2) for w in windows], 2)
-    missed = functional.softplus(-best)
-    weights = (labels == DUE) + LATE_WEIGHT * (labels == SOUNDING)
+
+    def missed(lengths_hops: tuple[int, ...]) -> torch.Tensor:
+        parts = [window[..., :hops] for window, hops in zip(windows, lengths_hops, strict=True)]
+        best = [(part * (part / softness).softmax(2).detach()).sum(2) for part in parts]
+        return functional.softplus(-torch.stack(best, 2))
+
+    late = missed(WINDOWS_HOPS) * ((labels == DUE) + LATE_WEIGHT * (labels == SOUNDING))
+    late += missed(EARLY_HOPS) * EARLY_WEIGHT * (labels == DUE)
     false = functional.softplus(scores) * (
         FALSE_ALARM_WEIGHT * (labels == QUIET) + MISNAMED_WEIGHT * (labels == MISNAMED)
     )
-    return ((missed * weights).sum() + false.sum()) / len(scores)
+    return (late + false).sum() / len(scores)
 
 
 def fit(
-    network: Network, rides: list[Ride], steps: int, rng: Random, pace: float, save: Callable[[], None]
+    network: Trained, rides: list[np.ndarray], steps: int, rng: Random, pace: float, save: Callable[[], None]
 ) -> None:
     """A `pace` under 1 scales the learning rates, for a network that is already trained.
 
@@ -80,10 +82,10 @@ def fit(
     streams = [_stretches(rng, rides, odds) for _ in range(STREAMS)]
     state, earlier, losses = None, torch.zeros(STREAMS, STRETCH_HOPS, len(WINDOWS_HOPS)), []
     for step in range(steps):
-        features, labels, numbers = (
+        by_bin, place, labels, numbers = (
             torch.from_numpy(np.array(part)) for part in zip(*map(next, streams), strict=True)
         )
-        scores, state = network(features.permute(0, 3, 1, 2).float().div_(255), state)
+        scores, state = network(by_bin.float().mul_(1 / 255), place / 255, state)
         softness = max(20 * (1 - 10 * step / steps), 1) if pace == 1 else 1
         loss = loss_of(scores, earlier, labels, softness)
         network.zero_grad()

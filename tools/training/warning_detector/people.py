@@ -31,10 +31,10 @@ def _speech(rng: Random, speakers: list[np.ndarray], samples: int) -> np.ndarray
 def _voice(rng: Random, recordings: Recordings, seconds: float, speech_share: float) -> np.ndarray:
     if rng.random() < speech_share:
         return _speech(rng, recordings.speakers, round(seconds * RATE_HZ))
-    if recordings.outbursts and rng.random() < 0.25:
+    if recordings.outbursts and rng.random() < 0.15:
         return outbursts.recorded(rng, recordings.outbursts, seconds)
     makers = lookalikes.singing, lookalikes.whistling, outbursts.calls
-    return makers[rng.choice(3, p=(0.22, 0.45, 0.33))](rng, seconds)
+    return makers[rng.choice(3, p=(0.42, 0.43, 0.15))](rng, seconds)
 
 
 def long_turns(rng: Random, car: Car, recordings: Recordings, level_dba: float) -> np.ndarray:
@@ -44,7 +44,7 @@ def long_turns(rng: Random, car: Car, recordings: Recordings, level_dba: float) 
     for turn in range(turns):
         start_s = max(SECONDS * turn / turns + rng.uniform(-3, 2), 0)
         seconds = min(SECONDS / turns + rng.uniform(0, 3), SECONDS - start_s)
-        speech = rng.random() < 0.62
+        speech = rng.random() < 0.4
         voice = _voice(rng, recordings, seconds, speech)
         paths = car.not_a_mouth(rng) if speech and rng.random() < 0.12 else car.mouth(rng)
         mix_in(
@@ -57,7 +57,7 @@ def long_turns(rng: Random, car: Car, recordings: Recordings, level_dba: float) 
 def lively_talk(rng: Random, car: Car, recordings: Recordings, level_dba: float) -> np.ndarray:
     """Turns from new seats and from moving heads, often at once, so that whitening cannot remove them."""
     heard, dry = np.zeros_like(car.noise), np.zeros(SAMPLES, np.float32)
-    longest_s, moving, speech_share = rng.choice([5, 14]), rng.choice([0.3, 1, 1]), rng.choice([0.3, 0.6, 1])
+    longest_s, moving, speech_share = rng.choice([5, 14]), rng.choice([0, 0.5, 1]), rng.choice([0, 0.4, 1])
     for start_s in rng.uniform(-2, SECONDS - 2, rng.integers(2, 7)).clip(0):
         seconds = min(longest_s * rng.uniform(0.25, 1), SECONDS - start_s)
         voice = _voice(rng, recordings, seconds, speech_share)

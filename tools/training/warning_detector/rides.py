@@ -1,12 +1,13 @@
 """Labelled rides: what a random car's microphones hear after echo cancellation, as the network's features."""
 
-from typing import NamedTuple
-
 import numpy as np
 import scipy.signal
 
+from amasker_vehicle.engine.monitor.warnings.analysis import BINS, FEATURES
 from amasker_vehicle.engine.monitor.warnings.evidence import HOLD_S
-from amasker_vehicle.engine.monitor.warnings.features import SIZE, STRIDE, Features
+from amasker_vehicle.engine.monitor.warnings.features import SIZE, STRIDE, Features, extract
+from amasker_vehicle.engine.monitor.warnings.place import PLACE_FEATURES
+from amasker_vehicle.jit import bind
 from tools.scenes.warning_sounds import HORN_S, SIREN_S
 
 from . import lookalikes, outbursts, warning_sounds
@@ -15,15 +16,14 @@ from .music import music
 from .people import Recordings, lively_talk, long_turns
 from .tones import RATE_HZ, Random, colour, log_uniform, mix_in, wander
 
-LIVELY_SHARE, GAME_SHARE = 0.4, 0.16  # of the rides
+LIVELY_SHARE, GAME_SHARE = 0.45, 0.18  # of the rides
 # For each hop and kind: no warning, it does not matter, this one's deadline, after that, and another kind.
 QUIET, EITHER, DUE, SOUNDING, MISNAMED = range(5)
 DEADLINES_S = {"siren": SIREN_S, "horn": HORN_S, "beeps": SIREN_S}
-
-
-class Ride(NamedTuple):
-    features: np.ndarray  # (hop, bin, feature), in 255ths
-    labels: np.ndarray  # (hop, kind of warning)
+# A ride is so many of these. Features are in 255ths.
+HOP = np.dtype(
+    [("by_bin", "u1", (BINS, FEATURES)), ("place", "u1", PLACE_FEATURES), ("labels", "u1", len(HOLD_S))]
+)
 
 
 def _road(rng: Random, car: Car, level_dba: float) -> np.ndarray:
@@ -55,14 +55,15 @@ def _add_warnings(rng: Random, car: Car, heard: np.ndarray, road_dba: float, lea
             labels[first : max(last + 12, due)] = EITHER
             labels[first:last, np.arange(len(HOLD_S)) != kind] = MISNAMED
             labels[due:last, kind], labels[due - 1, kind] = SOUNDING, DUE
-        paths = car.mouth(rng) if rng.random() < 0.015 else car.not_a_mouth(rng)
+        paths = car.not_a_mouth(rng) if name == "beeps" else car.outside(rng)
         part = coloured(rng, np.pad(sound, (0, SIZE)), paths, rng.uniform(-5, 1))
         mix_in(heard, at_dba(part, level_dba), start_s)
         start_s += max(len(sound) / RATE_HZ, DEADLINES_S[name]) + rng.uniform(0.8, 3)
     return labels
 
 
-def ride(rng: Random, car: Car, recordings: Recordings) -> Ride:
+def ride(rng: Random, car: Car, recordings: Recordings) -> tuple[np.ndarray, np.ndarray]:
+    """The (microphone, sample) sound, and its (hop, kind) labels."""
     lively = rng.random() < LIVELY_SHARE
     road_dba = rng.uniform(36, 45) if rng.random() < (0.7 if lively else 0.5) else rng.uniform(45, 74)
     heard, least_dba = _road(rng, car, road_dba), 0.0
@@ -88,7 +89,7 @@ def ride(rng: Random, car: Car, recordings: Recordings) -> Ride:
         heard += at_dba(coloured(rng, outbursts.game(rng, SECONDS), rng.choice(car.phones)), game_dba)
         least_dba = max(least_dba, game_dba - 5)
     if lively or rng.random() < (0.35 if has_music or has_game else 0.93):
-        voice_dba = rng.uniform(56, 68) if rng.random() < 0.75 else rng.uniform(68, 88)
+        voice_dba = rng.uniform(56, 68) if rng.random() < 0.65 else rng.uniform(68, 88)
         heard += (lively_talk if lively else long_turns)(rng, car, recordings, voice_dba)
         least_dba = max(least_dba, voice_dba - (25 if len(heard) > 2 and not lively else 12))
     if rng.random() < 0.25:
@@ -111,6 +112,14 @@ def ride(rng: Random, car: Car, recordings: Recordings) -> Ride:
         np.float32
     )
     heard[0] *= len(heard) < 4 or rng.random() > 0.03  # a dead microphone
-    extractor = Features(len(heard))
-    features = np.array([extractor.add(heard, hop * STRIDE).T * 255 + 0.5 for hop in range(HOPS)])
-    return Ride(features.astype(np.uint8), labels)
+    return heard, labels
+
+
+def as_hops(heard: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    features, hops = Features.of(len(heard)), np.zeros(HOPS, HOP)
+    extract_at, by_bin, place = bind(extract, features, heard), hops["by_bin"], hops["place"]
+    for hop in range(HOPS):
+        extract_at(hop * STRIDE, hop + 1, False)
+        by_bin[hop], place[hop] = (255 * features.by_bin + 0.5).T, 255 * features.place + 0.5
+    hops["labels"] = labels
+    return hops

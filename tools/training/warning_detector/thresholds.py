@@ -5,7 +5,6 @@
 The cars are files from a work folder. Give some that the model was not trained on.
 """
 
-import itertools
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +13,30 @@ import torch
 from amasker_vehicle.engine.monitor.warnings.analysis import SETTLING_STRIDES
 from amasker_vehicle.engine.monitor.warnings.evidence import HOLD_S, Evidence
 from amasker_vehicle.engine.monitor.warnings.features import STRIDE
+from amasker_vehicle.engine.monitor.warnings.network import LAGS
 from tools.command_line import argument_parser
 
-from .network import LAGS_HOPS, Network, read_network
+from .network import Trained
 from .rides import DUE, QUIET
 from .tones import RATE_HZ
 
-BASES = (-5, -4, -2, 0)
-ENOUGH = (1.2, 3, 6, 11, 16, 28)
+CHOICES = (-2, -1, -0.5, 0, 0.5, 1, 2)
 
 
-def scores_of(network: Network, features: np.ndarray) -> np.ndarray:
-    """(ride, hop, kind)."""
-    padded = np.pad(features, [(0, 0), (sum(LAGS_HOPS), 0), (0, 0), (0, 0)], "edge")
-    with torch.no_grad():
-        return network(torch.from_numpy(padded).permute(0, 3, 1, 2) / 255, None)[0].numpy()
+@torch.no_grad()
+def scores_of(network: Trained, ride: np.ndarray) -> np.ndarray:
+    """(hop, kind)."""
+    hops = np.arange(-sum(LAGS), len(ride)).clip(0)
+    by_bin, place = (torch.from_numpy(ride[name][hops])[None] / 255 for name in ("by_bin", "place"))
+    return network(by_bin, place, None)[0][0].numpy()
 
 
-def judged(scores: np.ndarray, labels: np.ndarray, bases: list[float], enough: list[float]) -> tuple:
+def judged(scores: np.ndarray, labels: np.ndarray, beginning_scores: list[float]) -> tuple:
     """The share of each kind of warning that is heard in time, and the false alarms in an hour."""
     scores, labels = scores[:, SETTLING_STRIDES:], labels[:, SETTLING_STRIDES:]
     alerts = np.array(
         [
-            list(map(bool, map(Evidence(STRIDE / RATE_HZ, bases, enough).add, ride)))
+            list(map(bool, map(Evidence(STRIDE / RATE_HZ, beginning_scores).add, ride)))
             for ride in scores.tolist()
         ]
     )
@@ -53,15 +53,15 @@ def main() -> None:
     if missing := [path for path in (args.model, *args.cars) if not path.is_file()]:
         parser.error(f"{missing[0]} is not a file")
     torch.set_num_threads(1)
-    network, cars = read_network(args.model), [np.load(path) for path in args.cars]
-    scores = np.concatenate([scores_of(network, car["features"]) for car in cars])
-    labels = np.concatenate([car["labels"] for car in cars])
-    print("Each kind alone\n| kind | base | enough | in time | false alarms an hour |")
+    network = Trained.read(args.model)
+    rides = [ride for path in args.cars for ride in np.load(path, mmap_mode="r")]
+    scores = np.array([scores_of(network, ride) for ride in rides])
+    labels = np.array([ride["labels"] for ride in rides])
+    print("Each kind alone\n| kind | begins at | in time | false alarms an hour |")
     for kind, name in enumerate(HOLD_S):
-        for base, least in itertools.product(BASES, ENOUGH):
-            enough = [least if each == name else np.inf for each in HOLD_S]
-            in_time, false = judged(scores, labels, [base] * len(HOLD_S), enough)
-            print(f"| {name} | {base} | {least} | {in_time[kind]:.3f} | {false:.1f} |", flush=True)
+        for least in CHOICES:
+            in_time, false = judged(scores, labels, [least if each == name else np.inf for each in HOLD_S])
+            print(f"| {name} | {least} | {in_time[kind]:.3f} | {false:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
