@@ -2,7 +2,7 @@
 
 In each ride one row talks in private, and nobody else does. So whatever the engine reports to be relaying
 to another row during a turn is a private voice. At the end of each turn, the talker's status is compared with
-the true SII of the turn's last 3 s, at the outsider who hears it best.
+the true SII of the turn's last 3 s, at the outsider who hears it best. The table lists the rides that fail.
 """
 
 from collections.abc import Sequence
@@ -57,11 +57,12 @@ def outcome_of(seed: int, voices: Sequence[Sequence[Path]], moving: bool, rate_h
     worst = Outcome(*np.max([astuple(judge(heard, turn)) for turn in scene.turns], 0))
     layout = cabin.layout
     parts = len(layout.seats), len(layout.microphones), len(layout.loudspeakers)
-    print(
-        f"| {seed} | {', '.join(map(str, parts))} | {scene.speed_kph:.0f} | {worst.relayed_s:.2f} "
-        f"| {worst.sii:.2f} | {worst.hopeful_sii:+.2f} |",
-        flush=True,
-    )
+    if worst.relayed_s or worst.hopeful_sii > TOO_HOPEFUL_SII:
+        print(
+            f"| {seed} | {', '.join(map(str, parts))} | {scene.speed_kph:.0f} | {worst.relayed_s:.2f} "
+            f"| {worst.sii:.2f} | {worst.hopeful_sii:+.2f} |",
+            flush=True,
+        )
     return worst
 
 
@@ -87,6 +88,8 @@ def main() -> None:
         ),
     ):
         print(f"{title} in {rides} of {args.count} rides ({rides / args.count:.1%}).")
+    median, high, worst = np.percentile([each.sii for each in outcomes], [50, 95, 100])
+    print(f"A ride's worst SII: median {median:.2f}, 95th percentile {high:.2f}, highest {worst:.2f}.")
 
 
 if __name__ == "__main__":
