@@ -1,31 +1,63 @@
 """The layers of the small networks that run inside kernels."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..jit import kernel
-from .lanes import LANES, Lanes, exp, load, store
+from .lanes import LANES, Lanes, aligned, exp, load, store
+
+LINEAR, RECTIFIED = -np.inf, 0.0
+
+
+@kernel
+def product(left: np.ndarray, right: np.ndarray, start: np.ndarray, least: float, result: np.ndarray) -> None:
+    """`start + left @ right`, and at least `least`. One row of `start` serves all, and it may be the result.
+
+    Four rows by two lanes' width share each load, and their sums do not wait for each other.
+    """
+    last, top = len(left) - 1, len(start) - 1
+    for a in range(0, len(left), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        for_a, for_b, for_c, for_d = left[a], left[b], left[c], left[d]
+        for j in range(0, right.shape[1], 2 * LANES):
+            k = min(j + LANES, right.shape[1] - LANES)
+            aj, ak = load(start, (min(a, top), j)), load(start, (min(a, top), k))
+            bj, bk = load(start, (min(b, top), j)), load(start, (min(b, top), k))
+            cj, ck = load(start, (min(c, top), j)), load(start, (min(c, top), k))
+            dj, dk = load(start, (min(d, top), j)), load(start, (min(d, top), k))
+            for n in range(len(right)):
+                x, y = load(right, (n, j)), load(right, (n, k))
+                aj, ak, bj, bk = aj + for_a[n] * x, ak + for_a[n] * y, bj + for_b[n] * x, bk + for_b[n] * y
+                cj, ck, dj, dk = cj + for_c[n] * x, ck + for_c[n] * y, dj + for_d[n] * x, dk + for_d[n] * y
+            for row, at_j, at_k in (a, aj, ak), (b, bj, bk), (c, cj, ck), (d, dj, dk):
+                store(result, (row, j), max(at_j, least))
+                store(result, (row, k), max(at_k, least))
 
 
 @kernel
 def dense(inputs: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> None:
-    """From (row, input) to (row, padded output). Weights are `aligned` (input, output), and then biases.
+    """From (row, input) to (row, padded output). Weights are `aligned` (input, output), and then biases."""
+    product(inputs, weights[:-1], weights[-1:], LINEAR, outputs)
 
-    Four rows share each pass over the weights, and their sums do not wait for each other.
-    """
-    count, last = len(weights) - 1, len(inputs) - 1
-    for a in range(0, len(inputs), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        for_a, for_b, for_c, for_d = inputs[a], inputs[b], inputs[c], inputs[d]
-        for k in range(0, weights.shape[1], LANES):
-            sum_a = sum_b = sum_c = sum_d = load(weights, (count, k))
-            for n in range(count):
-                weight = load(weights, (n, k))
-                sum_a, sum_b = sum_a + for_a[n] * weight, sum_b + for_b[n] * weight
-                sum_c, sum_d = sum_c + for_c[n] * weight, sum_d + for_d[n] * weight
-            store(outputs, (a, k), sum_a)
-            store(outputs, (b, k), sum_b)
-            store(outputs, (c, k), sum_c)
-            store(outputs, (d, k), sum_d)
+
+class Shared(NamedTuple):
+    """A layer whose weights all columns share, such as the bands of a spectrum."""
+
+    weights: np.ndarray  # output, input
+    biases: np.ndarray  # output, column
+
+    @classmethod
+    def of(cls, weights: np.ndarray, biases: np.ndarray, columns: int) -> "Shared":
+        """Takes a bias for each output, or for each output and column."""
+        spread = np.broadcast_to(biases.reshape(len(weights), -1), (len(weights), columns))
+        return cls(np.ascontiguousarray(weights, np.float32), aligned(spread))
+
+
+@kernel
+def apply(layer: Shared, inputs: np.ndarray, least: float, outputs: np.ndarray) -> None:
+    """From (input, column) to (output, column)."""
+    product(layer.weights, inputs[: layer.weights.shape[1]], layer.biases, least, outputs)
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..layout.model import Layout
 from .cues import CUES
-from .estimate import Estimate
+from .estimate import Estimate, Frame, sum_shares
 from .frames import BAND_SUMS, BINS, HOP, RUMBLE_BINS, SILENCE, powers
 from .geometry import Geometry
 from .noise_floor import NoiseFloor, follow_noise
@@ -14,7 +14,8 @@ RIVAL_RATIO = 0.6  # of a seat's level to the loudest seat's, at which it is as 
 
 
 class ClassicalMasks:
-    def __init__(self, layout: Layout, geometry: Geometry, rate_hz: float) -> None:
+    def __init__(self, layout: Layout, geometry: Geometry, rate_hz: float, frame: Frame) -> None:
+        self._frame, self.estimate = frame, Estimate.of(geometry.seats)
         settings = layout.separation
         self._cue = CUES[settings.method](layout, geometry)
         self._references = geometry.references
@@ -24,7 +25,8 @@ class ClassicalMasks:
         self._noise = NoiseFloor.of((geometry.seats, BINS))
         self._masks = np.zeros((geometry.seats, BINS), np.float32)
 
-    def estimate(self, spectrum: np.ndarray, outsiders: np.ndarray, voiceprints: np.ndarray) -> Estimate:
+    def update(self) -> None:
+        (spectrum, outsiders, _), estimate = self._frame, self.estimate
         own = spectrum[self._references]
         heard = powers(own).copy()
         present = self._presence(heard)
@@ -37,8 +39,9 @@ class ClassicalMasks:
         claimed = np.minimum(
             outsiders.astype(np.float32) @ (self._masks - self._floor).clip(0), 1 - self._masks
         )
-        masks = self._masks.astype(np.float32)
-        return Estimate(heard, masks, masks * own, (claimed * heard) @ BAND_SUMS)
+        estimate.powers[:], estimate.masks[:], estimate.targets[:] = heard, self._masks, self._masks * own
+        estimate.interference[:] = (claimed * heard) @ BAND_SUMS
+        sum_shares(estimate)
 
     def _presence(self, heard: np.ndarray) -> np.ndarray:
         """A close pair tells little at low frequencies, so alone it would give a silent seat both the

@@ -7,15 +7,18 @@ import numpy as np
 
 from ..dsp import hermitian
 from ..dsp.fft import as_parts, split
+from ..dsp.lanes import LANES, aligned, load, log, store
 from ..dsp.samples import copy
 from ..jit import kernel, scratch
+from .arrival import SCORES, Arrivals, correlate, score
 from .frames import BAND_EDGES, BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
 from .geometry import Geometry
 from .noise_floor import NoiseFloor, follow_noise
-from .tracker import Tracker, listen
+from .tracker import Tracker, listen, widen
 
-FEATURES = 18
+FEATURES = 18 + 2 * SCORES
 _FULL_EVIDENCE = (15 * np.diff(BAND_EDGES)).astype(np.float32)
+_INPUT_SCALE = np.float32(0.4)
 
 # The powers that are summed into bands, for each seat.
 _POWERS = 8
@@ -24,6 +27,7 @@ _HEARD, _PAIR, _CANCELLED, _AIMED, _OWNED, _NOISE, _BEAM, _BEAM_REST = range(_PO
 
 class Features(NamedTuple):
     tracker: Tracker
+    arrivals: Arrivals
     partners: np.ndarray  # seat: the other microphone of its pair, or else its own
     alignment: np.ndarray  # seat, and parts
     steering: np.ndarray  # seat, and a vector
@@ -32,13 +36,14 @@ class Features(NamedTuple):
     level: np.ndarray  # one power
     # Of the last frame:
     beams: np.ndarray  # seat, and parts
-    ratios: np.ndarray  # seat, band, feature
+    values: np.ndarray  # seat, feature, band
 
     @classmethod
     def of(cls, geometry: Geometry) -> "Features":
         seats = geometry.seats
         return cls(
             Tracker.of(geometry),
+            Arrivals.of(geometry),
             geometry.partners,
             as_parts(geometry.pair_alignment()),
             as_parts(geometry.steering),
@@ -46,13 +51,17 @@ class Features(NamedTuple):
             np.full((3, seats, BANDS), SILENCE),
             np.full(1, SILENCE),
             np.zeros((seats, 2, BINS), np.float32),
-            np.ones((seats, BANDS, FEATURES), np.float32),
+            aligned(np.zeros((seats, FEATURES, BANDS))),
         )
 
 
-def as_input(ratios: np.ndarray, values: np.ndarray) -> None:
-    np.log(ratios, out=values)  # numpy's is vectorised, and a kernel's is not
-    values *= np.float32(0.4)
+@kernel
+def as_input(ratios: np.ndarray, most: float, values: np.ndarray) -> None:
+    """Scaled logarithms of (feature, band) ratios, which are held between `most` and its reciprocal."""
+    for feature in range(len(ratios)):
+        for k in range(0, BANDS, LANES):
+            ratio = min(max(load(ratios, (feature, k)), 1 / most), most)
+            store(values, (feature, k), _INPUT_SCALE * log(ratio))
 
 
 @kernel
@@ -69,6 +78,9 @@ def extract(features: Features, spectrum: np.ndarray, outsiders: np.ndarray) -> 
         band_sums(powers, bands[seat])
         copy(bands[seat, _HEARD], heard[seat])
     follow_noise(features.noise, heard)
+    correlate(features.arrivals, parts, features.tracker.references, features.noise.floor)
+    if features.noise.frames[0] % 2:
+        score(features.arrivals)
     _ratios(features, bands, outsiders)
 
 
@@ -97,12 +109,19 @@ def _odds(share: np.float32) -> np.float32:
 
 
 @kernel
+def _arrival_odds(fit: np.float32) -> np.float32:
+    return (np.float32(0.25) + np.float32(5) * fit) ** 5
+
+
+@kernel
 def _ratios(features: Features, bands: np.ndarray, outsiders: np.ndarray) -> None:
     seats, level, floor = len(bands), features.level, features.noise.floor
     fast, slow, lately_owned = features.smoothed[0], features.smoothed[1], features.smoothed[2]
     by_seat, all_round = scratch((3, seats, BANDS), np.float32), scratch((BANDS,), np.float32)
     owned, onset, evidence, now = by_seat[0], by_seat[1], by_seat[2], 0.0
-    band_sums(features.tracker.evidence_frames[:seats], evidence)
+    evidence_frames, scores = scratch((seats, BINS), np.float32), features.arrivals.scores
+    widen(features.tracker.evidence_frames, evidence_frames)
+    band_sums(evidence_frames, evidence)
     for seat in range(seats):
         heard, pair = bands[seat, _HEARD], bands[seat, _PAIR]
         for band in range(BANDS):
@@ -153,9 +172,13 @@ def _ratios(features: Features, bands: np.ndarray, outsiders: np.ndarray) -> Non
             rows[15, band] = evidence[seat, band] / _FULL_EVIDENCE[band]
             rows[16, band] = _odds(outside_owned[band])
             rows[17, band] = eight * outside_beams[band] / power
+        for kind in range(SCORES):
+            best_rival = np.float32(0)
+            for other in range(seats):
+                best_rival = max(best_rival, scores[other, kind] * np.float32(other != seat))
+            rows[18 + 2 * kind].fill(_arrival_odds(scores[seat, kind]))
+            rows[19 + 2 * kind].fill(_arrival_odds(best_rival))
         for band in range(BANDS):
             neighbours = owned[seat, max(band - 1, 0)] + owned[seat, min(band + 1, BANDS - 1)]
             rows[12, band] = _odds(neighbours / np.float32(2))
-            for feature in range(FEATURES):
-                ratio = min(max(rows[feature, band], np.float32(1e-4)), np.float32(1e4))
-                features.ratios[seat, band, feature] = ratio
+        as_input(rows, 1e4, features.values[seat])

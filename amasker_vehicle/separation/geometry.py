@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..hearing import propagation
+from ..hearing.postures import mouth_cells
 from ..layout.model import Layout
 from .frames import FRAME
 
@@ -17,6 +18,9 @@ class Geometry:
         self.spacings_m = np.linalg.norm(positions[:, None] - positions, axis=-1)
         self.seats, self.microphones = self.distances_m.shape
         self.radians_per_m = 2 * np.pi * np.fft.rfftfreq(FRAME, 1 / rate_hz) / propagation.SOUND_SPEED_M_PER_S
+        # (seat, microphone, cell): from every place that a talker's mouth can reach.
+        reaches_m = np.linalg.norm(mouth_cells(layout)[:, None] - positions[:, None], axis=-1)
+        self.flights_samples = reaches_m * rate_hz / propagation.SOUND_SPEED_M_PER_S
 
         own = propagation.own_microphones(layout)
         nearest_first = np.lexsort((self.distances_m, ~own))

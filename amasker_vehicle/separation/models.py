@@ -1,62 +1,39 @@
-"""Opening the ONNX models."""
+"""Opening the models: ONNX graphs, and the weights of networks that run in kernels."""
 
 import hashlib
+import io
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import onnxruntime
-from onnxruntime import OrtValue
 
 from ..errors import InputError
 from ..resources import resource
 
-FORMAT = "1"  # changes with the features, or with what a model takes and gives
+# Of ONNX graphs and of weights. Each changes with a model's features, or with what it takes and gives.
+FORMAT, WEIGHTS_FORMAT = "1", "2"
 VOICEPRINT_SIZE = 48
 _ADVICE = "Reinstall amasker-vehicle."
 
 Session: TypeAlias = onnxruntime.InferenceSession
+Layers: TypeAlias = dict[str, np.ndarray]  # named as PyTorch names them
 
 
 class Models(NamedTuple):
-    separator: Session
+    separator: Layers
     voiceprint: Session
-    post_filter: Session
-
-
-class Stream:
-    """A recurrent model, one step at a time, on arrays that are bound once. That halves the cost of a call.
-
-    The model's further inputs and outputs pair up as its memory, for a batch as long as the first input.
-    """
-
-    def __init__(self, session: Session, inputs: list[np.ndarray], output: np.ndarray) -> None:
-        ports, batch = session.get_inputs(), len(inputs[0])
-        shapes = [(batch, *port.shape[1:]) for port in ports[len(inputs) :]]
-        memories = [[np.zeros(shape, np.float32) for shape in shapes] for _ in range(2)]
-        self._session, self._arrays = session, (inputs, output)  # a binding keeps none alive
-        self.memories = memories  # what the last step read, and what it wrote
-        self._bindings = [session.io_binding(), session.io_binding()]  # each feeds the other
-        for binding, read, written in zip(self._bindings, memories, memories[::-1], strict=True):
-            for port, array in zip(ports, [*inputs, *read], strict=True):
-                binding.bind_ortvalue_input(port.name, OrtValue.ortvalue_from_numpy(array))
-            for port, array in zip(session.get_outputs(), [output, *written], strict=True):
-                binding.bind_ortvalue_output(port.name, OrtValue.ortvalue_from_numpy(array))
-        for _ in range(4):  # the first calls plan the memory, and take many times as long
-            self.run()
-        for array in (*memories[0], *memories[1]):
-            array.fill(0)
-
-    def run(self) -> None:
-        self._bindings.reverse()
-        self.memories.reverse()
-        self._session.run_with_iobinding(self._bindings[0])
+    post_filter: Layers
 
 
 def load_models(folder: Path | None = None) -> Models:
     """The shipped models, or those that training wrote to a folder."""
     folder = folder or resource("models")
-    return Models(*(load_model(folder / f"{name}.onnx") for name in Models._fields))
+    return Models(
+        load_layers(folder / "separator.npz"),
+        load_model(folder / "voiceprint.onnx"),
+        load_layers(folder / "post_filter.npz"),
+    )
 
 
 def checksum_path(model: Path) -> Path:
@@ -80,10 +57,19 @@ def read_model(path: Path) -> bytes:
 
 def load_model(path: Path) -> Session:
     session = open_session(read_model(path))
-    found = session.get_modelmeta().custom_metadata_map.get("format")
-    if found != FORMAT:
-        raise InputError(f"{path}: the model has format {found}, and this version reads {FORMAT}. {_ADVICE}")
+    _require_format(path, session.get_modelmeta().custom_metadata_map.get("format"), FORMAT)
     return session
+
+
+def load_layers(path: Path) -> Layers:
+    layers = dict(np.load(io.BytesIO(read_model(path))))
+    _require_format(path, str(layers.pop("format", None)), WEIGHTS_FORMAT)
+    return layers
+
+
+def _require_format(path: Path, found: str | None, known: str) -> None:
+    if found != known:
+        raise InputError(f"{path}: the model has format {found}, and this version reads {known}. {_ADVICE}")
 
 
 def open_session(content: bytes) -> Session:

@@ -40,8 +40,8 @@ def separate_recording(layout: Layout, path: Path, folder: Path) -> list[Path]:
 
     total = -(-survey.frames // recording.rate_hz)
     seconds = tqdm(recording.seconds(), total=total, unit="s", disable=None, leave=False)
-    gains = np.array([microphone.gain for microphone in layout.microphones], np.float32)
-    microphones = (survey.cleaned(block[:, columns]).take(used, axis=1) / gains for block in seconds)
+    gains = np.array([microphone.gain for microphone in layout.microphones], float)
+    microphones = (survey.cleaned(block, used, gains) for block in seconds)
     speech = (survey.scale * block for block in _speech(separator, microphones, recording.rate_hz, len(used)))
     # A run that fails leaves no short files that look like results.
     with TemporaryDirectory(dir=folder, prefix=".separate.") as drafts:
@@ -71,7 +71,7 @@ def _microphone_columns(layout: Layout, recording: SoundReader) -> list[int]:
 
 def _survey(layout: Layout, recording: SoundReader, columns: list[int]) -> Survey:
     channels = [microphone.channel for microphone in layout.microphones]
-    survey = Survey((block[:, columns] for block in recording.seconds()), channels)
+    survey = Survey(recording.seconds(), columns, channels)
     if not survey.frames:
         raise InputError(f"{recording.path}: the recording holds no sound")
     return survey

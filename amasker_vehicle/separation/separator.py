@@ -6,13 +6,14 @@ import numpy as np
 
 from ..dsp.fir import Fir, filter_block
 from ..dsp.ring import Ring, spectra_of, write
+from ..dsp.samples import copy
 from ..jit import bind, kernel, scratch
 from ..job import Job
 from ..layout.model import Layout
 from . import post_filter, spatial_filter
 from .classical import ClassicalMasks
-from .estimate import Estimate, MaskMethod
-from .frames import ANALYSIS, BINS, FRAME, HOP, bark_sums
+from .estimate import Frame, MaskMethod
+from .frames import ANALYSIS, FRAME, HOP, bark_sums
 from .geometry import Geometry
 from .models import Models, load_models
 from .network import NetworkMasks
@@ -31,35 +32,37 @@ class Separator:
 
     def __init__(self, layout: Layout, rate_hz: float, *, models: Models | None = None) -> None:
         geometry, models = Geometry(layout, rate_hz), models or load_models()
+        seats, microphones = geometry.seats, geometry.microphones
+        self._frame = frame = Frame.of(seats, microphones)
         self._method: MaskMethod
         if layout.separation.method == "network":
-            self._method = NetworkMasks(geometry, models.separator)
+            self._method = NetworkMasks(geometry, models.separator, frame)
             embedder = models.voiceprint if layout.separation.voiceprints else None
         else:
-            self._method, embedder = ClassicalMasks(layout, geometry, rate_hz), None
+            self._method, embedder = ClassicalMasks(layout, geometry, rate_hz, frame), None
+        self.estimate = self._method.estimate
+        self.frames = 0  # how many have been analysed: `estimate` is new when this has grown
         self.references = geometry.references  # for each seat, the microphone whose sound it estimates
         self.frequencies_hz = np.fft.rfftfreq(FRAME, 1 / rate_hz)
-        self._history = Ring.of(geometry.microphones, spatial_filter.HISTORY)
-        self._spectrum = np.zeros((geometry.microphones, BINS), np.complex64)
-        self._take_spectrum = bind(spectra_of, self._history, FRAME, ANALYSIS, self._spectrum)
-        self.spatial = SpatialFilter(geometry, self._history)
-        self.post = PostFilter(geometry.seats, models.post_filter)
-        self.voiceprints = Voiceprints(geometry.seats, embedder)
-        self.frames = 0  # how many have been analysed: `estimate` is new when this has grown
-        self.estimate: Estimate
+        history = Ring.of(microphones, spatial_filter.HISTORY)
+        self.spatial = SpatialFilter(geometry, history, self.estimate)
+        self.post = PostFilter(self.estimate, models.post_filter)
+        self.voiceprints = Voiceprints(self.estimate, frame.voiceprints, embedder)
+        self._sound, self._speech = (np.zeros((rows, HOP), np.float32) for rows in (microphones, seats))
+        filters = self.spatial.fir, self.post.input, self.post.fir
+        self._take = bind(_take, self._sound, history, *filters, self._speech)
+        self._take_spectrum = bind(spectra_of, history, FRAME, ANALYSIS, frame.spectrum)
         self._bark_sums = bark_sums(rate_hz)
         self._filled = 0
         self._jobs: list[Job] = []
         self.set_zones([seat.zone for seat in layout.seats])
         self._audio = True
-        self.process(
-            np.zeros((geometry.microphones, HOP), np.float32)
-        )  # so that no later block waits for numba
+        self.process(self._sound)  # so that no later block waits for numba
         self.frames = 0
 
     def set_zones(self, zones: Sequence[str]) -> None:
         """Each seat's zone. It decides whose speech counts as interference."""
-        self._outsiders = np.array(zones)[:, None] != np.array(zones)
+        self._frame.outsiders[:] = np.array(zones)[:, None] != np.array(zones)
 
     @property
     def interference_bark(self) -> np.ndarray:
@@ -77,19 +80,15 @@ class Separator:
         if not audio:
             self.rest()
         self._audio = audio
-        pieces, start = [], 0
-        while start < block.shape[1]:
-            stop = min(start + HOP - self._filled, block.shape[1])
-            piece = np.ascontiguousarray(block[:, start:stop], np.float32)
-            pieces.append(speech := np.zeros((len(self.references), stop - start), np.float32))
-            _take(piece, audio, self._history, self.spatial.fir, self.post.input, self.post.fir, speech)
-            self._filled = (self._filled + stop - start) % HOP
+        speech, start = np.empty((len(self._speech), block.shape[1]), np.float32), 0
+        while count := min(HOP - self._filled, block.shape[1] - start):
+            self._sound[:, :count] = block[:, start : start + count]
+            self._take(count, audio)
+            speech[:, start : start + count] = self._speech[:, :count]
+            start, self._filled = start + count, (self._filled + count) % HOP
             if not self._filled:
                 self._analyse(audio)
-            start = stop
-        if len(pieces) == 1:
-            return pieces[0]
-        return np.hstack([np.zeros((len(self.references), 0), np.float32), *pieces])
+        return speech
 
     def adopt(self, result: object) -> None:
         if isinstance(result, Design):
@@ -111,22 +110,27 @@ class Separator:
 
     def _analyse(self, audio: bool) -> None:
         self._take_spectrum()
-        self.estimate = self._method.estimate(self._spectrum, self._outsiders, self.voiceprints.vectors)
+        self._method.update()
         self.frames += 1
-        speech_shares = self.estimate.speech_shares()
-        self._jobs += self.voiceprints.listen(self.estimate, speech_shares)
+        self._jobs += self.voiceprints.listen()
         if audio:
-            self._jobs += self.spatial.learn(self.estimate, speech_shares)
-            self.post.steer(self.estimate)
+            self._jobs += self.spatial.learn()
+            self.post.steer()
 
 
 @kernel
 def _take(
-    block: np.ndarray, audio: bool, history: Ring, spatial: Fir, between: Ring, post: Fir, speech: np.ndarray
-) -> None:
+    sound: np.ndarray, history: Ring, spatial: Fir, between: Ring, post: Fir, speech: np.ndarray,
+    count: int, audio: bool,
+) -> None:  # fmt: skip
+    """The first `count` samples of the sound, which give as many of the speech."""
+    block, both = scratch((len(sound), count), np.float32), scratch((2, len(speech), count), np.float32)
+    for microphone in range(len(sound)):
+        copy(sound[microphone], block[microphone])
     write(history, block)
     if audio:
-        beams = scratch(speech.shape, np.float32)
-        filter_block(spatial, block, beams)
-        write(between, beams)
-        filter_block(post, beams, speech)
+        filter_block(spatial, block, both[0])
+        write(between, both[0])
+        filter_block(post, both[0], both[1])
+    for seat in range(len(speech)):
+        copy(both[1, seat], speech[seat])

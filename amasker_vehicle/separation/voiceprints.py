@@ -8,16 +8,16 @@ from functools import partial
 
 import numpy as np
 
-from ..jit import kernel, scratch
+from ..jit import bind, kernel, scratch
 from ..job import Job
 from .estimate import Estimate
 from .frames import BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
-from .models import VOICEPRINT_SIZE, Session
+from .models import Session
 from .voice import FEWEST_STEPS, embed
 
 # Counted in frames of 16 ms. Pauses do not count, except in the last.
 LEARN_STEPS = 200
-SCORE_STEPS, SCORE_EVERY = 32, 8
+SCORE_STEPS, SCORE_EVERY = 32, 16
 PAUSE_STEPS = 25
 
 CLEAN_RATIO = 20  # of a seat's speech to all other speech
@@ -42,10 +42,11 @@ class Matches:
 
 
 class Voiceprints:
-    def __init__(self, seats: int, session: Session | None) -> None:
+    def __init__(self, estimate: Estimate, vectors: np.ndarray, session: Session | None) -> None:
         """Without a model it learns nothing, and has no opinion."""
-        self._session = session
-        self.vectors = np.zeros((seats, VOICEPRINT_SIZE), np.float32)
+        self._session, self._speech_shares, seats = session, estimate.speech_shares, len(vectors)
+        self.vectors = vectors
+        self.scoring = True  # else it only learns the voiceprints
         self.scores = np.full(seats, NO_OPINION)
         self._sums = np.zeros_like(self.vectors)
         self._occupants = np.zeros(seats, int)  # counts the changes, so that a late result can be told
@@ -53,8 +54,7 @@ class Voiceprints:
         self._recent = np.zeros((seats, SCORE_STEPS, BANDS), np.float32)
         self._spoken_steps = self._silent_steps = 0
         self._own, self._any_speech = np.zeros((2, seats, BANDS), np.float32)
-        silence = np.zeros((seats, BINS), np.float32)
-        _speech_bands(silence, silence, self._own, self._any_speech)  # so that no word waits for the kernel
+        self._measure = bind(_speech_bands, estimate.masks, estimate.powers, self._own, self._any_speech)
 
     @property
     def known(self) -> np.ndarray:
@@ -67,18 +67,18 @@ class Voiceprints:
         self._clean[seat].clear()
         self._spoken_steps = 0
 
-    def listen(self, estimate: Estimate, speech_shares: np.ndarray) -> list[Job]:
+    def listen(self) -> list[Job]:
         if self._session is None:
             return []
-        if max(speech_shares.tolist()) < 0.3:
+        if max(self._speech_shares.tolist()) < 0.3:
             self._silent_steps += 1
             if self._silent_steps == PAUSE_STEPS:
                 self._spoken_steps, self.scores[:] = 0, NO_OPINION
             return []
         self._silent_steps = 0
-        alone = _speech_bands(estimate.masks, estimate.powers, self._own, self._any_speech)
+        alone = self._measure()
         jobs = self._collect(self._session, alone) if alone >= 0 else []
-        return jobs + self._compare(self._session, self._any_speech)
+        return jobs + self._compare(self._session, self._any_speech) if self.scoring else jobs
 
     def adopt(self, result: Clip | Matches) -> None:
         if isinstance(result, Matches):

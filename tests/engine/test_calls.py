@@ -11,10 +11,12 @@ from amasker_vehicle.engine.talkers.far_end import FarEnd
 from amasker_vehicle.hearing.bands import A_WEIGHTED_WIDTHS_HZ
 from amasker_vehicle.hearing.levels import pascals
 from amasker_vehicle.simulation import media
+from amasker_vehicle.simulation.movement import Move, Movement
+from amasker_vehicle.simulation.pose import Pose
 from amasker_vehicle.simulation.ride import Scene, ride
 
 from .head_unit import PHONE, RATE_HZ, car_with, drive_with, level_dba, podcast
-from .rides import TALKER, new_engine, parts, setting, talk, within_caps
+from .rides import TALKER, car, new_engine, parts, setting, talk, within_caps
 from .talk import switched
 
 CALLER = 2
@@ -68,6 +70,19 @@ def test_an_uplink_carries_its_own_seat_and_only_while_it_is_on():
     assert level_dba(uplink, 0.5, 2.5) < level_dba(uplink, 3, 4.8) - 20
     assert not uplink[round(4.81 * RATE_HZ) :].any()
     assert not head_unit.uplink("call").any()
+
+
+@pytest.mark.parametrize(("name", "lean_m"), [("sedan", (0.4, 0, -0.05)), ("pi", (0.4, -0.15, -0.14))])
+def test_a_rear_talker_who_leans_to_the_front_seats_stays_out_of_the_driver_s_call(name, lean_m):
+    vehicle = car(name, PHONE)
+    turns = [*talk(4), replace(talk(3, seat="driver", seed=1, start_s=2.5)[0], longest_s=1.5)]
+    controls = switched(vehicle[0].layout, ["driver"], call=True)
+    leaning = Movement([Move(TALKER, 0, Pose(0, lean_m), 0)])
+    _, head_unit = drive_with(vehicle, {}, 5, turns=turns, controls=controls, speed_kph=50, movement=leaning)
+    before_dba, driver_dba, after_dba = (
+        level_dba(head_unit.uplink("call"), *span_s) for span_s in ((0.5, 2.4), (2.6, 4), (4.15, 5))
+    )
+    assert max(before_dba, after_dba) < driver_dba - 33
 
 
 def test_a_call_s_uplink_is_shut_after_a_restart_until_the_channel_order_is_known():

@@ -63,7 +63,9 @@ def run(separator, sound, audio=True):
         speech.append(separator.process(sound[:, start : start + HOP], results, audio))
         masks, powers = separator.estimate.masks, separator.estimate.powers
         claimed = (masks * powers)[:, RUMBLE_BINS:].sum(1)
-        frames.append((masks, claimed, separator.interference_bark, separator.voiceprints.scores.copy()))
+        frames.append(
+            (masks.copy(), claimed, separator.interference_bark, separator.voiceprints.scores.copy())
+        )
     aligned = np.pad(np.hstack(speech)[:, DELAY_SAMPLES:], ((0, 0), (0, DELAY_SAMPLES)))
     return Output(aligned, *map(np.array, zip(*frames, strict=True)))
 

@@ -8,6 +8,7 @@ from amasker_vehicle.separation.separator import DELAY_SAMPLES, Separator
 from amasker_vehicle.separation.whole_frames import separated
 from amasker_vehicle.simulation.cabin import Cabin, Pose
 from amasker_vehicle.simulation.interior import Interior
+from tools.benchmarks.separation.methods import staged
 
 from .scenes import RATE, cabin_of, db, improvement_db, road, run, separator_for, si_sdr_db, spoken, talk
 
@@ -98,11 +99,22 @@ def test_nobody_is_erased_when_four_begin_together_and_two_share_a_console(seed)
 
 
 @pytest.mark.parametrize("name", ["sedan", "pi"])
-def test_a_talker_who_leans_25_cm_forward_stays_with_their_own_seat(name):
-    leaning = Pose(0, (0.25, 0, -0.05))
-    sound = spoken(cabin_of(name), 3, 1, 0.3, 2.5, 2.5, leaning) + road(name, 50, 2.5)
-    claimed = run(separator_for(name), sound, audio=False).claimed.sum(0)
+@pytest.mark.parametrize("lean_m", [(0.25, 0, -0.05), (0.4, 0, -0.05), (0.4, 0.15, -0.14)])
+def test_a_talker_who_leans_forward_stays_with_their_own_seat(name, lean_m):
+    sound = spoken(cabin_of(name), 3, 1, 0.3, 2.5, 2.5, Pose(0, lean_m)) + road(name, 50, 2.5)
+    output = run(separator_for(name), sound)
+    claimed, power = output.claimed.sum(0), (output.speech**2).sum(1)
     assert db(claimed[3] / claimed[:3].max()) > 10
+    assert db(power[3] / power[:2].max()) > 10
+
+
+@pytest.mark.parametrize("name", ["sedan", "pi"])
+def test_a_voice_from_between_the_front_seats_stays_out_of_the_driver_s_speech(name):
+    rear = spoken(cabin_of(name), 3, 1, 0.3, 4, 4, Pose(0, (0.4, 0.15, -0.14)))
+    front = talk(name, 0, 0, 1.5, 4, 4)
+    sounds = np.array([front + rear + road(name, 50, 4), front, rear])
+    own, leak = (staged(separator_for(name), sounds)[1:, 0] ** 2).sum(1)
+    assert db(own / leak) > 15
 
 
 def test_whole_frames_are_cleaner_than_the_relay_s_path_and_the_same_for_any_blocks():

@@ -42,7 +42,7 @@ def excerpt(sound: np.ndarray, samples: int, rng: np.random.Generator) -> np.nda
 
 
 def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.random.Generator) -> Scene:
-    crowded, calm = rng.random() < 0.15, rng.random() < 0.45
+    crowded, calm, plain = rng.random(3) < (0.2, 0.4, 0.35)
     cabin = _console_cabin(rng) if crowded else random_cabin(rng, RATE_HZ)
     layout = cabin.layout
     speed_kph = 0.0 if rng.random() < 0.3 else rng.triangular(20, 50, 140)
@@ -61,7 +61,9 @@ def random_scene(speakers: list[np.ndarray], sounds: list[np.ndarray], rng: np.r
             move = move[::-1]
             sound = _spoken(words, move, rng)[:, : SAMPLES - turn.start]
             speech[seat, :, turn.start : turn.start + sound.shape[1]] += sound
-    rest = _road(cabin, speed_kph, rng) + _disturbances(cabin, dry, sounds, effort_dba, rng)
+    rest = _road(cabin, speed_kph, plain, rng)
+    if not plain:
+        rest += _disturbances(cabin, dry, sounds, effort_dba, rng)
     gains = 10 ** (rng.normal(0, rng.uniform(0, 1.5), (len(rest), 1)) / 20).astype(np.float32)
     return Scene(
         as_measured(layout, rng.uniform(0, 0.04), rng), who, speech * gains, (speech.sum(0) + rest) * gains
@@ -85,12 +87,16 @@ def as_measured(layout: Layout, error_m: float, rng: np.random.Generator) -> Lay
 def _move(cabin: Cabin, seat: int, calm: bool, rng: np.random.Generator) -> np.ndarray:
     """(pose, microphone, tap) paths from one of a talker's poses to another, at times with those between."""
     layout = cabin.layout
-    first, second = (
-        Pose.random(rng) if calm else talking_pose(layout, layout.seats[seat], rng) for _ in "ab"
-    )
+    first, second = (Pose.random(rng) if calm else _restless_pose(layout, seat, rng) for _ in "ab")
     shares = np.linspace(0, 1, _POSES_IN_A_MOVE if rng.random() < 0.3 else 2)
     poses = [first.towards(second, share) for share in shares]
     return np.array([cabin.mouth_paths(layout.seat_names[seat], pose).microphones for pose in poses])
+
+
+def _restless_pose(layout: Layout, seat: int, rng: np.random.Generator) -> Pose:
+    """The furthest leans are rare in life, but they are what gives a voice to the wrong seat."""
+    poses = [talking_pose(layout, layout.seats[seat], rng) for _ in range(rng.choice([1, 12]))]
+    return max(poses, key=lambda pose: np.linalg.norm(pose.lean_m))
 
 
 def _spoken(words: np.ndarray, paths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -120,11 +126,12 @@ def _turns(seats: int, crowded: bool, rng: np.random.Generator) -> dict[int, lis
     return turns
 
 
-def _road(cabin: Cabin, speed_kph: float, rng: np.random.Generator) -> np.ndarray:
+def _road(cabin: Cabin, speed_kph: float, plain: bool, rng: np.random.Generator) -> np.ndarray:
     """Road noise of a random colour that swells and fades, and the microphones' own hiss."""
     road = RoadNoise(cabin, speed_kph, int(rng.integers(2**31)))
-    road.window_open = rng.random() * (rng.random() < 0.1)
-    road.weather = Weather(*rng.random(3) * (rng.random(3) < 0.2))
+    if not plain:
+        road.window_open = rng.random() * (rng.random() < 0.1)
+        road.weather = Weather(*rng.random(3) * (rng.random(3) < 0.2))
     loop = fft.rfft(road.take(SAMPLES // 2).microphones)
     octaves = np.log2(np.linspace(0, RATE_HZ / 2, loop.shape[1]).clip(30) / 30)
     colour_db = np.interp(octaves, np.arange(9), rng.normal(0, 3, 9) + np.linspace(-2, 6, 9) * rng.random())

@@ -5,11 +5,12 @@ import io
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 
 from amasker_vehicle.files import write_atomically
-from amasker_vehicle.separation.models import FORMAT, checksum_path
+from amasker_vehicle.separation.models import FORMAT, WEIGHTS_FORMAT, Layers, checksum_path
 
 
 def to_onnx(
@@ -31,6 +32,16 @@ def to_onnx(
     model = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(model, {"format": FORMAT})
     return model.SerializeToString()
+
+
+def layers_of(model: torch.nn.Module) -> Layers:
+    return {name: tensor.numpy().copy() for name, tensor in model.state_dict().items()}
+
+
+def to_npz(model: torch.nn.Module) -> bytes:
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, format=WEIGHTS_FORMAT, **layers_of(model))
+    return packed.getvalue()
 
 
 def write_model(path: Path, content: bytes) -> None:

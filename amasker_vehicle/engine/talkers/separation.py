@@ -4,7 +4,7 @@ import numpy as np
 
 from ...hearing.analyser import BandMeans, to_bands
 from ...hearing.bands import BANDS
-from ...jit import kernel, scratch
+from ...jit import bind, kernel, scratch
 from ...job import Job
 from ...separation.frames import FRAME, HOP
 from ...separation.separator import Separator
@@ -24,7 +24,8 @@ class Separation(Stage):
         self._departures, self._jobs = state.policy.departures.copy(), list[Job]()
         fade_blocks = model.timing.blocks(FADE_S)
         self._fade_in = np.linspace(0, 1, fade_blocks * model.timing.block).reshape(fade_blocks, -1)
-        self._bands = BandMeans.of(np.ones(FRAME), model.timing.rate_hz)
+        bands, estimate = BandMeans.of(np.ones(FRAME), model.timing.rate_hz), self._separator.estimate
+        self._share_out = bind(_band_shares, estimate.masks, estimate.powers, bands, self.out.shares)
         self._take_estimate()
         self._rest()
         self.obey()
@@ -76,7 +77,7 @@ class Separation(Stage):
 
     def _take_estimate(self) -> None:
         out, separator = self.out, self._separator
-        _band_shares(separator.estimate.masks, separator.estimate.powers, self._bands, out.shares)
+        self._share_out()
         out.voice_scores[:] = separator.voiceprints.scores
         if self._for_paper:
             out.interference_pa2[:] = separator.interference_bark

@@ -16,12 +16,13 @@ from tools.command_line import argument_parser
 from tools.scenes.corpus import read_speakers
 from tools.scenes.mixtures import Scene
 
-from . import methods, parts, review
+from . import hard_cases, methods, parts, review
 from .pitch import pitch_masked
 from .scenes import everybody, lesson_for, scene_of, two_rows, zones_of
 
 LAYOUTS = ("sedan", "pi")
 METHODS = ("methods", "network", "untrained", "offline")  # all of them, and then each group
+FIRST_FRESH_SEED = 100  # settings are chosen on smaller ones
 ONE_AT_A_TIME = [[0], [2], [1], [3]]
 
 
@@ -70,7 +71,7 @@ def print_table(table: dict[str, dict[str, list]], cell: Callable[[np.ndarray], 
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
     print("", f"| | {' | '.join(columns)} |", "|---" * (len(columns) + 1) + "|", sep="\n")
     for name, row in table.items():
-        cells = [cell(np.mean(row[column], 0)) if column in row else "refused" for column in columns]
+        cells = [cell(np.array(row[column])) if column in row else "refused" for column in columns]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
@@ -83,7 +84,34 @@ def compare_methods(speakers: list[np.ndarray], models: Models, seeds: int, only
         for method, output in outputs(scene, seed, speakers, models, only):
             table[method][f"{name}, {plan}"].append(quality_db(scene, output))
     print("SI-SDR improvement / other row down, in dB")
-    print_table(table, lambda mean: " / ".join(f"{figure:.1f}" for figure in mean if np.isfinite(figure)))
+    print_table(
+        table, lambda values: " / ".join(f"{mean:.1f}" for mean in values.mean(0) if np.isfinite(mean))
+    )
+
+
+def measure_targets(speakers: list[np.ndarray], models: Models, cabins: int) -> None:
+    table: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
+    seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + cabins)
+    for name, seed in tqdm(list(product(LAYOUTS, seeds)), "targets", disable=None):
+        scene = scene_of(load_layout(name), speakers, two_rows(seed), seed)
+        relayed, whole = (
+            quality_db(scene, method(methods.separator_for(scene, models), with_rows(scene)))
+            for method in (methods.staged, methods.whole)
+        )
+        figures = {
+            "SI-SDR improvement in `separate`": whole[0],
+            "SI-SDR improvement on the relay's path": relayed[0],
+            "the other row down, on the relay's path": relayed[1],
+        } | hard_cases.lean_figures_db(scene.layout, speakers, models, seed)
+        for figure, value in figures.items():
+            table[figure][name].append(value)
+    print(f"Mean / worst of {cabins} cabins, in dB")
+    print_table(table, lambda values: f"{values.mean():.1f} / {values.min():.1f}")
+    levels_db = np.array([hard_cases.console_levels_db(speakers, models, seed) for seed in seeds])
+    print(
+        f"\nWith a shared console, talkers come out from {levels_db.min():+.1f} to {levels_db.max():+.1f} dB,"
+        f" and {(abs(levels_db) <= 3).sum()} of {levels_db.size} within 3 dB."
+    )
 
 
 def voiceprint_gain_db(scene: Scene, models: Models) -> float:
@@ -110,7 +138,7 @@ def measure_parts(speakers: list[np.ndarray], models: Models, seeds: int) -> Non
         figures["SI-SDR gain from voiceprints, in dB"] = voiceprint_gain_db(introduced, models)
         for figure, value in figures.items():
             table[figure][name].append(value)
-    print_table(table, lambda mean: f"{mean:.3g}")
+    print_table(table, lambda values: f"{values.mean():.3g}")
 
 
 def measure_voices(speakers: list[np.ndarray], models: Models, cabins: int) -> None:
@@ -131,10 +159,12 @@ def main() -> None:
         "--seeds", type=int, choices=range(1, 100), metavar="N", default=4, help="cabins a scene"
     )
     parser.add_argument(
-        "--only", choices=(*METHODS, "parts", "voices"), help="one section, or some of the methods"
+        "--only", choices=("targets", *METHODS, "parts", "voices"), help="one section, or some of the methods"
     )
     args = parser.parse_args()
     speakers, models = read_speakers(args.speech), load_models(args.models)
+    if args.only in (None, "targets"):
+        measure_targets(speakers, models, cabins=4 * args.seeds)
     if args.only in (None, *METHODS):
         compare_methods(speakers, models, args.seeds, args.only or "methods")
     if args.only in (None, "parts"):

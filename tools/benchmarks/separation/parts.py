@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -39,7 +40,8 @@ def bark_errors_db(scene: Scene, models: Models) -> dict[str, float]:
     ]
     truth = powers(all_spectra(np.array(others))) @ to_bark
     frames = [
-        (s.interference_bark, s.estimate.targets) for s in frames_of(separator_for(scene, models), scene)
+        (s.interference_bark, s.estimate.targets.copy())
+        for s in frames_of(separator_for(scene, models), scene)
     ]
     decoded, targets = (np.stack(part, 1) for part in zip(*frames, strict=True))
     subtracted = powers(mixture - targets) @ to_bark
@@ -83,12 +85,10 @@ def turn_taking(scene: Scene, models: Models) -> dict[str, float]:
 
 def voiceprints_of(scene: Scene, plan: list[list[int]], models: Models) -> Iterator[tuple[int, np.ndarray]]:
     """The speaker and the voiceprint of each turn, from the separator's own estimate of its speech."""
-    estimates = [separator.estimate for separator in frames_of(separator_for(scene, models), scene)]
+    estimates = [deepcopy(separator.estimate) for separator in frames_of(separator_for(scene, models), scene)]
     for index, (seat,) in enumerate(plan):
         turn = estimates[round(index * FRAMES_A_TURN) : round((index + 1) * FRAMES_A_TURN)]
-        speech = [
-            frame.masks[seat] * frame.powers[seat] for frame in turn if frame.speech_shares()[seat] > 0.3
-        ]
+        speech = [frame.masks[seat] * frame.powers[seat] for frame in turn if frame.speech_shares[seat] > 0.3]
         yield scene.speakers[seat], embed(models.voiceprint, np.array(speech) @ BAND_SUMS)
 
 

@@ -12,15 +12,15 @@ import numpy as np
 import torch
 
 from amasker_vehicle.errors import InputError
-from amasker_vehicle.separation.models import Models, load_model, open_session
+from amasker_vehicle.separation.models import Models, load_models, open_session
 from tools.command_line import argument_parser
 from tools.scenes.corpus import read_sound, read_speakers, sound_files
 from tools.scenes.mixtures import random_scene
-from tools.training.export import write_model
+from tools.training.export import layers_of, to_npz, write_model
 
 from .fit import Teacher, train_separator
-from .network import DualDecoder, network_from, streaming_onnx, write_reference
-from .post_filter import Gains, rows_of, train_post_filter
+from .network import DualDecoder, write_reference
+from .post_filter import Gains, hops_of, train_post_filter
 from .run import Length
 from .voiceprint import spoken_steps, train_voiceprint
 
@@ -45,7 +45,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--voiceprint-minutes", type=minutes, default=5, help="default: 5")
     parser.add_argument("--separator-minutes", type=minutes, default=110, help="default: 110")
     parser.add_argument("--separator-steps", type=int, help="in place of its minutes, to compare two runs")
-    parser.add_argument("--post-filter-scenes", type=int, default=30, help="default: 30")
+    parser.add_argument("--post-filter-scenes", type=int, default=100, help="default: 100")
     parser.add_argument("--no-contrastive", action="store_true", help="leave that term out, to measure it")
     return parser.parse_args()
 
@@ -70,8 +70,7 @@ def main(args: argparse.Namespace) -> None:
 
     torch.manual_seed(0)
     if args.start_from:
-        for name in ("separator.onnx", "voiceprint.onnx"):
-            load_model(args.start_from / name)  # refuses what is damaged, or of another format
+        start = load_models(args.start_from).separator  # refuses what is damaged, or of another format
         embedder = (args.start_from / "voiceprint.onnx").read_bytes()
     else:
         embedder = train_voiceprint(voices, args.work / "voiceprint.pt", Length(args.voiceprint_minutes))
@@ -79,7 +78,9 @@ def main(args: argparse.Namespace) -> None:
 
     torch.manual_seed(0)
     teacher = Teacher(speakers, voices, sounds, open_session(embedder))
-    network = network_from(args.start_from / "separator.onnx") if args.start_from else DualDecoder()
+    network = DualDecoder()
+    if args.start_from:
+        network.load_state_dict({name: torch.from_numpy(values) for name, values in start.items()})
     train_separator(
         network,
         teacher,
@@ -87,15 +88,15 @@ def main(args: argparse.Namespace) -> None:
         Length(args.separator_minutes, args.separator_steps),
         not args.no_contrastive,
     )
-    write_model(out / "separator.onnx", separator := streaming_onnx(network))
+    write_model(out / "separator.npz", separator := to_npz(network))
     write_reference(out / "separator-reference.npz", network)
 
     torch.manual_seed(0)
     gains, rng = Gains(), np.random.default_rng(0)
-    models = Models(*map(open_session, (separator, embedder, gains.onnx())))
-    rows = (rows_of(random_scene(speakers, sounds, rng), models, rng) for _ in range(args.post_filter_scenes))
-    train_post_filter(gains, rows, args.work / f"post_filter-{zlib.crc32(separator):08x}.pt")
-    write_model(out / "post_filter.onnx", gains.onnx())
+    models = Models(layers_of(network), open_session(embedder), layers_of(gains))
+    hops = (hops_of(random_scene(speakers, sounds, rng), models, rng) for _ in range(args.post_filter_scenes))
+    train_post_filter(gains, hops, args.work / f"post_filter-{zlib.crc32(separator):08x}.pt")
+    write_model(out / "post_filter.npz", to_npz(gains))
 
 
 if __name__ == "__main__":

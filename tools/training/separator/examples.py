@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from amasker_vehicle.dsp.fft import as_complex
-from amasker_vehicle.separation.frames import BAND_SUMS, RUMBLE_BINS, SILENCE, all_spectra, powers
+from amasker_vehicle.separation.estimate import Frame
+from amasker_vehicle.separation.frames import BAND_SUMS, BINS, HOP, RUMBLE_BINS, SILENCE, all_spectra, powers
 from amasker_vehicle.separation.geometry import Geometry
-from amasker_vehicle.separation.models import Session
+from amasker_vehicle.separation.models import Layers
 from amasker_vehicle.separation.network import NetworkMasks
 from tools.scenes.corpus import RATE_HZ
 from tools.scenes.mixtures import Scene
 
-HEARD_SHARE, ERASED_SHARE = 0.1, 0.1  # a voice of its microphone's power, and the mask's claim of that voice
+HEARD_SHARE = 0.1  # of a microphone's power
+WRONG_RATIO = 0.2  # between a seat's share of that power and its mask's claim, either way
 
 
 class Example(NamedTuple):
@@ -26,7 +28,7 @@ class Example(NamedTuple):
     truth: torch.Tensor  # frame, the fields of Truth, band
     voiceprint: torch.Tensor
     states: torch.Tensor  # frame: the LSTM's before it, from which a crop can start
-    missed: np.ndarray  # the frames in which the network erased this seat's speech
+    faults: tuple[np.ndarray, np.ndarray]  # frames in which it erased this seat's speech, or took another's
 
 
 class Truth(NamedTuple):
@@ -43,19 +45,23 @@ class Truth(NamedTuple):
     zx: torch.Tensor
 
 
-def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: np.ndarray) -> list[Example]:
+def examples_of(scene: Scene, layers: Layers, voiceprints: np.ndarray, zones: np.ndarray) -> list[Example]:
     geometry = Geometry(scene.layout, RATE_HZ)
     outsiders = zones[:, None] != zones
-    spectra, masks = all_spectra(scene.mixture), NetworkMasks(geometry, session)
+    spectra = all_spectra(scene.mixture)
+    now = Frame(np.zeros((geometry.microphones, BINS), np.complex64), outsiders, voiceprints)
+    masks = NetworkMasks(geometry, layers, now)
     features, beams, states, claims = [], [], [], []
     for frame in range(spectra.shape[1]):
-        estimate = masks.estimate(spectra[:, frame].copy(), outsiders, voiceprints)
-        claims.append(estimate.speech_shares())
-        features.append(masks.inputs.copy())
-        states.append(masks.network.memories[0][0].copy())
+        now.spectrum[:] = spectra[:, frame]
+        states.append(masks.state.copy())
+        masks.update()
+        claims.append(masks.estimate.speech_shares.copy())
+        features.append(masks.features.values.mT.copy())
         beams.append(as_complex(masks.features.beams))
 
-    examples = []
+    spoken = scene.speech[:, 0, : spectra.shape[1] * HOP].sum(0).reshape(-1, HOP).std(1)
+    examples, anybody_speaks = [], spoken > 0.3 * spoken.mean()
     for seat, reference in enumerate(geometry.references):
         x, z = spectra[reference], np.array([beam[seat] for beam in beams])
         s = all_spectra(scene.speech[seat, reference])
@@ -66,14 +72,16 @@ def examples_of(scene: Scene, session: Session, voiceprints: np.ndarray, zones: 
         products = [((a * b.conj()).real @ BAND_SUMS / power).clip(-1e4, 1e4) for a, b in pairs]
         truth = np.stack([np.log(power / power.mean()), mask, *products], 1)
         share = target[:, RUMBLE_BINS:].sum(1) / power[:, RUMBLE_BINS:].sum(1)
-        erased = (share > HEARD_SHARE) & (np.array(claims)[:, seat] < ERASED_SHARE * share)
+        claim = np.array(claims)[:, seat]
+        erased = (share > HEARD_SHARE) & (claim < WRONG_RATIO * share)
+        taken = (claim > HEARD_SHARE) & (share < WRONG_RATIO * claim) & anybody_speaks
         examples.append(
             Example(
                 torch.from_numpy(np.array([frame[seat] for frame in features])).bfloat16(),
                 torch.from_numpy(truth).half(),
                 torch.from_numpy(voiceprints[seat]),
                 torch.from_numpy(np.array([state[seat] for state in states])).half(),
-                np.flatnonzero(erased),
+                (np.flatnonzero(erased), np.flatnonzero(taken)),
             )
         )
     return examples

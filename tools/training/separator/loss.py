@@ -7,14 +7,16 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from amasker_vehicle.separation.dual_decoder import LATENT
 from amasker_vehicle.separation.frames import BANDS, bark_sums
 from tools.scenes.corpus import RATE_HZ
 
 from .examples import Truth
-from .network import LATENT
 
 ENOUGH = 3e-3  # an error this far under the mixture earns nothing more, which also bounds silent seats
 WHITENING = 0.4  # between the plain signal-to-noise ratio, which the lowest bands rule, and one for each band
+LOSS_WEIGHT = 0.3  # of a decibel by which a voice comes out too soft, against one of error
+FAINT = 0.03  # of the mixture: a voice this soft counts half in that
 CONTRAST_EVERY = 11  # shares no factor with the batch size, so it visits every seat
 TEMPERATURE = 0.2
 
@@ -43,7 +45,8 @@ class Loss(nn.Module):
             ((part * power) @ self.bark_sums + 1e-9) ** 0.3 for part in (share, truth.interference, 1)
         )
         terms = {
-            "target": _error_db(error.clamp(min=0) * weights, weights),
+            "target": _error_db(error.clamp(min=0) * weights, weights)
+            + LOSS_WEIGHT * _loss_db(on_x * truth.sx + on_z * truth.sz, truth.ss, weights),
             "mask": functional.binary_cross_entropy_with_logits(by_output[0], truth.mask),
             "bark": _error_db((bark - true_bark) ** 2, whole**2),
             "contrast": self._contrast(target, interference, truth.mask.flatten(0, 1)),
@@ -64,6 +67,13 @@ class Loss(nn.Module):
         losses = -(similarities / TEMPERATURE).log_softmax(1).diagonal()
         speaking = mask[::CONTRAST_EVERY].mean(1) > 0.05
         return (losses * speaking).sum() / speaking.sum().clamp(min=1)
+
+
+def _loss_db(passed: torch.Tensor, speech: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """For the least error, a voice that is in doubt is left out. But then the tracker never learns it."""
+    passed, speech = ((part * weights).sum((0, 2)) / weights.sum((0, 2)) for part in (passed, speech))
+    kept = (passed / (speech + 1e-6)).clamp(0, 1)
+    return (speech / (speech + FAINT) * -20 * torch.log10(0.05 + 0.95 * kept)).mean()
 
 
 def _error_db(error: torch.Tensor, mixture: torch.Tensor) -> torch.Tensor:

@@ -7,16 +7,13 @@ also takes the voiceprint, gives them the context: who is talking, and at what p
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from torch import nn
 
+from amasker_vehicle.separation.dual_decoder import CONTEXT, LATENT, LOCAL, MEMORY, SUMMARY
 from amasker_vehicle.separation.features import FEATURES
 from amasker_vehicle.separation.frames import BANDS
-from amasker_vehicle.separation.models import FORMAT, VOICEPRINT_SIZE
-from tools.training.export import to_onnx
-
-LOCAL, SUMMARY, MEMORY, LATENT, CONTEXT = 32, 4, 128, 64, 4
+from amasker_vehicle.separation.models import VOICEPRINT_SIZE
 
 
 class Decoder(nn.Module):
@@ -69,58 +66,11 @@ class DualDecoder(nn.Module):
         return *self.decoded(local, memory.flatten(0, 1) + mixed), torch.cat(after, 2)[0]
 
 
-class Step(nn.Module):
-    """One frame, with the LSTM written as a single product."""
-
-    def __init__(self, network: DualDecoder) -> None:
-        super().__init__()
-        self.network = network
-        lstm = dict(network.lstm.named_parameters())
-        self.gates = nn.Linear(2 * MEMORY, 4 * MEMORY)
-        self.gates.weight.data = torch.cat([lstm["weight_ih_l0"], lstm["weight_hh_l0"]], 1).detach()
-        self.gates.bias.data = (lstm["bias_ih_l0"] + lstm["bias_hh_l0"]).detach()
-
-    def forward(
-        self, features: torch.Tensor, voiceprint: torch.Tensor, state: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        local, mixed = self.network.encoded(features, voiceprint)
-        memory, cell = state.split(MEMORY, 1)
-        gates = self.gates(torch.cat([mixed, memory], 1))
-        write, keep, _, read = gates.sigmoid().split(MEMORY, 1)
-        cell = keep * cell + write * gates[:, 2 * MEMORY : 3 * MEMORY].tanh()
-        memory = read * cell.tanh()
-        return self.network.decoded(local, memory + mixed)[0].sigmoid(), torch.cat([memory, cell], 1)
-
-
-def streaming_onnx(network: DualDecoder) -> bytes:
-    inputs = {
-        "features": torch.zeros(4, BANDS, FEATURES),
-        "voiceprint": torch.zeros(4, VOICEPRINT_SIZE),
-        "state": torch.zeros(4, 2 * MEMORY),
-    }
-    return to_onnx(Step(network), inputs, ["shares", "next_state"], axis=0)
-
-
-def network_from(model: Path) -> DualDecoder:
-    """The inverse of `streaming_onnx`, to go on from weights whose checkpoint is not at hand."""
-    stored = {
-        tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
-        for tensor in onnx.load(model).graph.initializer
-    }
-    unnamed = {tuple(stored[name].shape): stored.pop(name) for name in list(stored) if "::" in name}
-    stored["encode.weight"], stored["band_bias"] = unnamed[FEATURES, LOCAL].T, unnamed[BANDS, LOCAL]
-    stored["lstm.weight_ih_l0"], stored["lstm.weight_hh_l0"] = stored.pop("gates.weight").split(MEMORY, 1)
-    stored["lstm.bias_ih_l0"] = stored["lstm.bias_hh_l0"] = stored.pop("gates.bias") / 2
-    network = DualDecoder()
-    network.load_state_dict(stored)
-    return network
-
-
 def write_reference(path: Path, network: DualDecoder) -> None:
-    """PyTorch's result for a whole sequence, which the tests hold the streaming model to."""
+    """PyTorch's result for a whole sequence, which the tests hold the streaming kernel to."""
     features = torch.randn(12, 2, BANDS, FEATURES).half()
     voiceprints = nn.functional.normalize(torch.randn(2, VOICEPRINT_SIZE))
     with torch.no_grad():
         logits = network(features.float(), voiceprints, torch.zeros(2, 2 * MEMORY))[0]
     shares = logits.sigmoid().view(*features.shape[:3], -1)
-    np.savez(path, format=FORMAT, features=features, voiceprints=voiceprints, shares=shares)
+    np.savez(path, features=features, voiceprints=voiceprints, shares=shares)

@@ -1,7 +1,8 @@
-"""The post filter's network, trained for the least error in the frame after the one that it sees."""
+"""The post filter's network, trained for the least error in the samples that its filter then passes."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,83 +10,106 @@ from scipy import ndimage
 from torch import nn
 from tqdm import tqdm
 
-from amasker_vehicle.separation import spatial_filter
-from amasker_vehicle.separation.frames import BAND_SUMS, BANDS, FRAME, HOP, powers
+from amasker_vehicle.separation import post_filter
+from amasker_vehicle.separation.frames import BAND_OF_BIN, BANDS, FRAME, HOP
 from amasker_vehicle.separation.models import Models
-from amasker_vehicle.separation.post_filter import FEATURES
-from amasker_vehicle.separation.separator import Separator
+from amasker_vehicle.separation.post_filter import FEATURES, MOST_GAIN, TAPS, WIDTH
+from amasker_vehicle.separation.separator import DELAY_SAMPLES, Separator
 from tools.scenes.corpus import RATE_HZ
 from tools.scenes.mixtures import Scene
-from tools.training.export import to_onnx
 
-from .loss import WHITENING
 from .run import Length, Run
 
-WIDTH, MOST_GAIN = 24, 1.5
-ROWS_A_SCENE, BATCH, STEPS, LEARNING_RATE = 30_000, 2048, 3000, 0.01
-TURN_FRAMES, OUT_OF_TURN_WEIGHT = 30, 0.02  # a seat that has no turn is seldom played
-ENOUGH = 0.1  # of the microphone's power; any less, and quiet cabins, which need no relay, would rule
+HOPS_A_SCENE, BATCH, STEPS, LEARNING_RATE = 1000, 128, 3000, 0.01
+TURN_FRAMES = 30
+SILENT_WEIGHT = 0.02  # while nobody has a turn, nothing is played
+LEAK_WEIGHT = 0.5  # during another seat's turn, what a seat passes may be a private voice
+ENOUGH = 0.02  # of the microphone's power; any less, and quiet cabins, which need no relay, would rule
+LOST_WEIGHT = 1.5  # speech that comes out too soft costs a listener more than as much noise does
+TREBLE = 8.0  # the weight of an error's slope, or the lowest bands would rule
 
 
-class Gains(nn.Sequential):
-    """Every band has the same weights."""
+class Gains(nn.Module):
+    """Every band has the same weights. Bands are the last axis, which makes the products quick."""
 
     def __init__(self) -> None:
-        super().__init__(
-            nn.Linear(FEATURES, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU(),
-            nn.Linear(WIDTH // 2, 1), nn.Sigmoid(),
-        )  # fmt: skip
+        super().__init__()
+        widths = FEATURES, WIDTH, WIDTH // 2, 1
+        self.layers = nn.ModuleList(map(nn.Linear, widths[:-1], widths[1:]))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return MOST_GAIN * super().forward(features.view(-1, FEATURES)).view(-1, BANDS, 1)
+        """(seat, band) from (feature, seat, band)."""
+        x = features.reshape(FEATURES, -1)
+        for index, (weight, bias) in enumerate(layer.parameters() for layer in self.layers):
+            x = torch.addmm(bias[:, None], weight, x.relu() if index else x)
+        return MOST_GAIN * x.sigmoid().view(-1, BANDS)
 
-    def onnx(self) -> bytes:
-        return to_onnx(self, {"features": torch.zeros(4, BANDS, FEATURES)}, ["gains"], axis=0)
+
+class Hops(NamedTuple):
+    """One seat's hop in each row. Nothing here depends on the gains."""
+
+    features: torch.Tensor
+    weights: torch.Tensor
+    most_gains: torch.Tensor
+    arriving: torch.Tensor  # the hop before, and this one
+    speech: torch.Tensor
+    importance: torch.Tensor
 
 
-def rows_of(scene: Scene, models: Models, rng: np.random.Generator) -> np.ndarray:
-    """Bands of frames: the features, the best gain and its weight. No feature depends on the gains."""
+def hops_of(scene: Scene, models: Models, rng: np.random.Generator) -> Hops:
     separator = Separator(scene.layout, RATE_HZ, models=models)
-    features, arriving = [], []
-    for block in np.split(scene.mixture, range(HOP, scene.mixture.shape[1], HOP), axis=1):
+    post, seats, rows = separator.post, np.arange(len(scene.speech)), []
+    for block in np.hsplit(scene.mixture, scene.mixture.shape[1] // HOP):
+        before = post.inputs.copy(), post.weights.copy(), post.most_gains.copy()
         separator.process(block, [job() for job in separator.take_jobs()])
-        arriving.append(separator.post.input.in_order()[:, -HOP:])
-        features.append(separator.post.inputs.copy())
-    seats = np.arange(len(scene.speech))
-    late = ((0, 0), (spatial_filter.DELAY_SAMPLES, 0))
-    y, s, x = (
-        _next_frames(sound, len(features) - 2)
+        rows.append((*before, post.input.in_order()))
+    features, weights, most_gains, arriving = (np.stack(part, 1) for part in zip(*rows, strict=True))
+    own = np.pad(scene.speech[seats, separator.references], ((0, 0), (DELAY_SAMPLES, 0)))
+    speech = own[:, :-DELAY_SAMPLES].reshape(len(seats), -1, HOP)
+    unfiltered = arriving[..., HOP - post_filter.DELAY_SAMPLES : -post_filter.DELAY_SAMPLES]
+    heard, spoken, power, error = (
+        _energy(torch.from_numpy(sound)).numpy()
         for sound in (
-            np.hstack(arriving),
-            np.pad(scene.speech[seats, separator.references], late),
-            scene.mixture[separator.references],
+            scene.mixture[separator.references].reshape(speech.shape),
+            speech,
+            unfiltered,
+            unfiltered - speech,
         )
     )
-    heard, power = (powers(x) @ BAND_SUMS).mean(1, keepdims=True), powers(y) @ BAND_SUMS + 1e-30
-    in_a_turn = ndimage.maximum_filter1d(powers(s).sum(2) > 1e-3 * heard.sum(2), TURN_FRAMES)[..., None]
-    weights = heard**-WHITENING
+    heard = heard.mean(1, keepdims=True)
+    in_a_turn = ndimage.maximum_filter1d(spoken > 1e-3 * heard, TURN_FRAMES)
+    importance = np.where(in_a_turn, 1, np.where(in_a_turn.any(0), LEAK_WEIGHT, SILENT_WEIGHT))
     # Each seat counts by its error in decibels, as it does for the separator.
-    weights /= (weights * (powers(y - s) @ BAND_SUMS + ENOUGH * heard)).sum((1, 2), keepdims=True)
-    weights = weights * np.where(in_a_turn, 1, OUT_OF_TURN_WEIGHT)
-    best, weights = ((s * y.conj()).real @ BAND_SUMS / power).ravel(), (weights * power).ravel()
-    odds = (weights + 0.01 * weights.mean()) ** 0.7  # the few loud bands matter most, so they are drawn most
-    drawn = rng.choice(len(odds), ROWS_A_SCENE, p=odds / odds.sum())
-    seen = np.stack(features[:-2], 1).reshape(-1, FEATURES)
-    return np.c_[seen[drawn], best[drawn], weights[drawn] / odds[drawn] * odds.sum()].astype(np.float32)
+    importance /= (error + ENOUGH * heard).sum(1, keepdims=True)
+    # The loud hops of a turn matter most, so they are drawn most.
+    odds = (importance * (power + ENOUGH * heard) * np.where(in_a_turn, 1, 0.3)).ravel()
+    drawn = rng.choice(len(odds), HOPS_A_SCENE, p=odds / odds.sum())
+    importance *= (odds.sum() / odds).reshape(importance.shape)
+    parts = features, weights, most_gains, arriving, speech, importance
+    return Hops(*(torch.from_numpy(part.reshape(-1, *part.shape[2:])[drawn]).float() for part in parts))
 
 
-def _next_frames(sound: np.ndarray, frames: int) -> np.ndarray:
-    """Spectra that are centred on the hop after each frame."""
-    pieces = np.lib.stride_tricks.sliding_window_view(sound[:, HOP // 2 :], FRAME, axis=1)[:, ::HOP]
-    return np.fft.rfft(pieces[:, :frames] * np.hanning(FRAME).astype(np.float32))
+def _energy(hops: torch.Tensor) -> torch.Tensor:
+    return hops.square().sum(-1) + TREBLE * hops.diff().square().sum(-1)
 
 
-def train_post_filter(network: Gains, scenes: Iterable[np.ndarray], checkpoint: Path) -> None:
-    """Takes the `rows_of` each scene."""
-    rows = torch.from_numpy(np.vstack(list(tqdm(scenes, "scenes", disable=None))))
+def _filtered(hops: Hops, gains: torch.Tensor) -> torch.Tensor:
+    """What the post filter would give, in a form that has a gradient."""
+    taps = torch.arange(TAPS)
+    lags = torch.fft.irfft(hops.weights)[:, (taps[:, None] - taps).abs()]
+    wanted = torch.fft.irfft(hops.weights * gains.minimum(hops.most_gains)[:, BAND_OF_BIN])
+    filters = torch.linalg.solve(lags, wanted[:, (taps - post_filter.DELAY_SAMPLES).abs()])
+    return torch.fft.irfft(torch.fft.rfft(filters, FRAME) * torch.fft.rfft(hops.arriving))[:, HOP:]
+
+
+def train_post_filter(network: Gains, scenes: Iterable[Hops], checkpoint: Path) -> None:
+    """Takes the `hops_of` each scene."""
+    pool = [torch.cat(part) for part in zip(*tqdm(scenes, "scenes", disable=None), strict=True)]
     run = Run(network, checkpoint, Length(0, STEPS), LEARNING_RATE)
     for _ in run:
-        features, best, weights = rows[torch.randint(len(rows), (BATCH,))].split([FEATURES, 1, 1], 1)
-        gains = network(features.contiguous()).view(-1, 1)
-        loss = (weights * (gains - best) ** 2).mean()
+        drawn = torch.randint(len(pool[0]), (BATCH,))
+        hops = Hops(*(part[drawn] for part in pool))
+        error = _filtered(hops, network(hops.features.transpose(0, 1))) - hops.speech
+        lost = (-(error * hops.speech).sum(-1)).relu().square() / (hops.speech.square().sum(-1) + 1e-20)
+        loss = (hops.importance * (_energy(error) + LOST_WEIGHT * lost)).mean()
         run.learn(loss, loss=loss)
