@@ -39,7 +39,7 @@ class WorstPosture:
     def step(self) -> None:
         """One ear at a time."""
         state = self._state
-        if not state.talkers.speaking.any():
+        if not (state.policy.masking and state.talkers.speaking.any()):
             return
         self._mix += self._rate * (state.noise.step_feeds - self._mix) + 1e-30
         self._ear = (self._ear + 1) % len(self._gains)
