@@ -143,7 +143,7 @@ def squared_norm(vector: np.ndarray, total: np.ndarray) -> None:
     total.fill(0)
     for row in range(len(vector)):
         for k in range(len(total)):
-            total[k] += vector[row, 0, k] ** 2 + vector[row, 1, k] ** 2
+            total[k] += vector[row, 0, k] * vector[row, 0, k] + vector[row, 1, k] * vector[row, 1, k]
 
 
 @kernel

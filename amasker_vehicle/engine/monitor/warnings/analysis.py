@@ -114,11 +114,14 @@ def _judge_turns(
             mean[part, k] += np.float32(0.4) * (vote[part, k] + TINY - mean[part, k])
             long[part, k] += np.float32(0.08) * (vote[part, k] * lines[k] + TINY - long[part, k])
     for k in range(BINS):
-        steady = mean[0, k] ** 2 + mean[1, k] ** 2
+        steady = mean[0, k] * mean[0, k] + mean[1, k] * mean[1, k]
         lines[k] *= steady
-        features[STEADY, k], features[LONG_STEADY, k] = steady, np.sqrt(long[0, k] ** 2 + long[1, k] ** 2)
+        features[STEADY, k], features[LONG_STEADY, k] = (
+            steady,
+            np.sqrt(long[0, k] * long[0, k] + long[1, k] * long[1, k]),
+        )
     for k in range(BINS):
-        strong = min(np.float32(4) * lines[k] ** 2, one)
+        strong = min(np.float32(4) * lines[k] * lines[k], one)
         features[LINES_LATELY, k] += np.float32(0.06) * (lines[k] + TINY - features[LINES_LATELY, k])
         features[LINES_EARLIER, k] += np.float32(0.012) * (strong + TINY - features[LINES_EARLIER, k])
 
@@ -193,4 +196,6 @@ def _judge_levels(
         store(over_floor, k, _compressed(total / floor))
     for row in range(len(raw)):
         for k in range(BINS):
-            shares[row, k] = (raw[row, 0, k] ** 2 + raw[row, 1, k] ** 2) / total_pa2[k]
+            shares[row, k] = (raw[row, 0, k] * raw[row, 0, k] + raw[row, 1, k] * raw[row, 1, k]) / total_pa2[
+                k
+            ]
