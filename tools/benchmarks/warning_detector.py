@@ -66,6 +66,10 @@ def reseed(scenes: Iterable[Scene]) -> None:
         scene.rng = np.random.default_rng(scene.seed + 1)
 
 
+def print_heading(*columns: str) -> None:
+    print("", f"| {' | '.join(columns)} |", "|---" * len(columns) + "|", sep="\n")
+
+
 def report_warnings(
     columns: dict[str, tuple[list[Scene], Trial]],
     warnings: dict[str, tuple[float, Maker]],
@@ -82,16 +86,18 @@ def report_warnings(
         every_delay_s += delays
         for (name, (deadline_s, _)), found_s in zip(warnings.items(), np.transpose(delays), strict=True):
             cells[name].append(f"{np.sum(found_s <= deadline_s)} / {np.isfinite(found_s).sum()}")
-    print(f"Of {trials} trials: in time / within 2 s")
-    print("| warning |", " | ".join(columns), "| median delay, ms |")
+    print_heading("warning", *columns, "median delay, ms")
     for (name, row), median_s in zip(cells.items(), np.median(every_delay_s, 0), strict=True):
         print(f"| {name} |", " | ".join(row), f"| {1000 * median_s:.0f} |", flush=True)
+    in_time = np.less_equal(every_delay_s, [deadline_s for deadline_s, _ in warnings.values()])
+    heard = np.isfinite(every_delay_s).sum()
+    print(f"\nOf {in_time.size}, {in_time.sum()} were heard in time and {heard} within 2 s.")
 
 
 def report_horn_holds(scenes: list[Scene], talk: Talk, trials: int) -> None:
     """Horns as loud as the road are the faintest that must be heard, and get the shortest holds."""
     reseed(scenes)
-    print("| horn | heard | let go while it sounds | held afterwards, s: least, median |")
+    print_heading("horn", "heard", "let go while it sounds", "held afterwards, s: least, median")
     for name, (_, maker) in WARNINGS.items():
         after_s = []
         for scene in itertools.islice(itertools.cycle(scenes), len(scenes) * trials // 4 * ("horn" in name)):
@@ -110,14 +116,24 @@ def report_horn_holds(scenes: list[Scene], talk: Talk, trials: int) -> None:
 
 def report_false_alarms(lives: dict[str, tuple[list[Scene], Life, int]], talk: Talk) -> None:
     """Each life has its minutes, in rides that take turns at its cabins and speeds."""
-    print("| no warning | minutes | false alarms | their pauses, s |")
+    print_heading("no warning", "minutes", "false alarms", "each pause, s")
+    every_length_s, quiet = [], []
     for name, (scenes, life, minutes) in lives.items():
         reseed(scenes)
         lengths_s = []
         for scene in itertools.islice(itertools.cycle(scenes), 60 * minutes // RIDE_S):
             sound = life(scene, talk(scene, RIDE_S * scene.rate_hz))
             lengths_s += np.diff(pauses_s(sound, scene.rate_hz)).ravel().round(1).tolist()
-        print(f"| {name} | {minutes} | {len(lengths_s)} | {sorted(lengths_s)} |", flush=True)
+        every_length_s += lengths_s
+        if lengths_s:
+            print(f"| {name} | {minutes} | {len(lengths_s)} | {str(sorted(lengths_s))[1:-1]} |", flush=True)
+        else:
+            quiet.append(name)
+    minutes, paused_s = sum(each[-1] for each in lives.values()), sum(every_length_s)
+    print(
+        f"\nFalse alarms: {len(every_length_s)} in {minutes} minutes, with {paused_s:.0f} s of pause in all."
+    )
+    print(f"There was none for: {'; '.join(quiet)}.")
 
 
 def report_cost(scene: Scene, talk: np.ndarray) -> None:
@@ -132,7 +148,7 @@ def report_cost(scene: Scene, talk: np.ndarray) -> None:
             detector.process(block)
             costs_us.append(1e6 * (time.thread_time() - start_s))
     least_us = np.reshape(costs_us, (3, -1)).min(0)
-    print(f"a block, each the least of 3 runs: mean {least_us.mean():.1f} us, most {least_us.max():.0f} us")
+    print(f"A period, as the least of 3 runs: mean {least_us.mean():.0f} µs, most {least_us.max():.0f} µs.")
 
 
 def main() -> None:
@@ -188,7 +204,7 @@ def main() -> None:
     for path, place in itertools.product(sounds, (from_a_seat, from_all_round)):
         if path.stem not in warnings:
             life = partial(place, excerpt(read(path, args.rate)))
-            lives[f"{path.stem} {place.__name__}"] = in_turn, life, -(-args.minutes // 4)
+            lives[f"{path.stem} {place.__name__}".replace("_", " ")] = in_turn, life, -(-args.minutes // 4)
     if args.trials:
         report_warnings(columns, warnings, speech, args.trials)
         report_horn_holds(in_turn, talk, args.trials)

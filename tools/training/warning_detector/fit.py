@@ -18,7 +18,7 @@ from .tones import Random
 STREAMS, STRETCH_HOPS = 12, 128
 MOST_ODDS = 8.0  # of drawing a ride that is all false alarms, over one with none
 WINDOWS_HOPS = (30, 5, 30)  # a warning of each kind is heard in time if any of these hops says so
-EARLY_HOPS, EARLY_WEIGHT = (14, 4, 14), 0.3  # and it is better still if one of so many does
+EARLY_HOPS, EARLY_WEIGHT = (14, 5, 14), 0.3  # and it is better still if one of so many does
 # For one hop, against a warning that is missed.
 FALSE_ALARM_WEIGHT, LATE_WEIGHT, MISNAMED_WEIGHT = 0.6, 0.03, 0.015
 

@@ -20,15 +20,24 @@ from .tones import (
 )
 
 
-def _tune_hz(rng: Random, t: np.ndarray, hz: float, note_s: float, glide_s: float) -> np.ndarray:
-    """Nobody holds a pitch as a machine does."""
+def _tune_hz(
+    rng: Random, t: np.ndarray, hz: float, note_s: float, glide_s: float, plain: bool = False
+) -> np.ndarray:
+    """Nobody holds a pitch as a machine does. A `plain` tune comes as near to that as people can."""
     ends_s = np.cumsum(note_s * rng.uniform(0.4, 1.8, int(3 * t[-1] / note_s) + 2))
     reach = rng.integers(2, 7)
     semitones = rng.integers(-reach, reach + 1, len(ends_s))[np.searchsorted(ends_s, t)]
     semitones = smooth(semitones - semitones[0], glide_s * RATE_HZ) + semitones[0]
-    semitones -= rng.uniform(0, 2) * (rng.random() < 0.5) * np.exp(-t / rng.uniform(0.02, 0.1))  # a scoop
-    vibrato = rng.uniform(0, 0.04) * (rng.random() < 0.35) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * t)
-    drift = rng.uniform(0.0025, 0.007) * wander(rng, len(t), log_uniform(rng, 8, 30))
+    semitones -= (
+        rng.uniform(0, 2) * (rng.random() < 0.5 and not plain) * np.exp(-t / rng.uniform(0.02, 0.1))
+    )  # a scoop
+    vibrato = (
+        rng.uniform(0, 0.04)
+        * (rng.random() < 0.35 and not plain)
+        * np.sin(2 * np.pi * rng.uniform(4.5, 7) * t)
+    )
+    most, most_per_s = (0.005, 16) if plain else (0.007, 30)
+    drift = rng.uniform(0.0025, most) * wander(rng, len(t), log_uniform(rng, 8, most_per_s))
     return hz * 2 ** (semitones / 12) * (1 + drift + 0.003 * wander(rng, len(t), 3) + vibrato)
 
 
@@ -40,16 +49,17 @@ def _vowel(rng: Random, sound: np.ndarray, humming: bool) -> np.ndarray:
 
 def singing(rng: Random, seconds: float) -> np.ndarray:
     """Also humming, held vowels, and with quick notes and long glides, wailing and laughter."""
-    hz, note_s, humming = rng.uniform(100, 520), log_uniform(rng, 0.15, 3), rng.random() < 0.2
+    plain, humming = rng.random(2) < (0.6, 0.2)  # plain, held notes are the most like a horn
+    hz, note_s = rng.uniform(200 if plain else 100, 520), log_uniform(rng, 0.6 if plain else 0.15, 3)
     sound, start_s = np.zeros_like(times_s(seconds)), rng.uniform(0, 2)
     while start_s < seconds:
-        t = times_s(log_uniform(rng, 0.3, 3.5))
-        pitch_hz = _tune_hz(rng, t, hz, note_s, log_uniform(rng, 0.015, 0.15))
+        t = times_s(log_uniform(rng, 1 if plain else 0.3, 3.5))
+        pitch_hz = _tune_hz(rng, t, hz, note_s, log_uniform(rng, 0.015, 0.15), plain)
         source = unit(oscillate(rng, pitch_hz, timbre(rng, rng.uniform(0.6, 1.6), 1)))
         source += log_uniform(rng, 0.0005, 0.05) * rng.standard_normal(len(t), np.float32)
-        blend = (0.5 + rng.choice([0, 2]) * wander(rng, len(t), 2 / note_s)).clip(0, 1)
+        blend = (0.5 + rng.choice([0, 0 if plain else 2]) * wander(rng, len(t), 2 / note_s)).clip(0, 1)
         voice = blend * _vowel(rng, source, humming) + (1 - blend) * _vowel(rng, source, humming)
-        if rng.random() < 0.5:
+        if not plain and rng.random() < 0.5:
             voice *= (2 + 2 * wander(rng, len(t), 9)).clip(0.05, 1)  # consonants
         mix_in(sound, voice * gate(t, rng.uniform(0.01, 0.1), 0.05), start_s)
         start_s += t[-1] + log_uniform(rng, 0.05, 1.5)

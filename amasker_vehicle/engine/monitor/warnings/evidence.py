@@ -6,7 +6,7 @@ from typing import Literal
 Alert = Literal["siren", "horn", "beeps"]
 
 HOLD_S: dict[Alert, float] = {"siren": 2.0, "horn": 1.0, "beeps": 2.0}  # in the order of the scores
-BEGINNING_SCORES = (0.0, 0.0, 0.0)  # `tools.training.warning_detector.thresholds` shows the choices
+BEGINNING_SCORES = (1.5, 0.0, -0.1)  # `tools.training.warning_detector.thresholds` shows the choices
 GOING_ON_SCORE = -2.0
 # A syllable can score like a horn, so that pause is short until its scores over that one have added up.
 SURE_HORN, LEAST_HOLD = 16.0, 0.2
