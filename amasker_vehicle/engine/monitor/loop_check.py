@@ -21,6 +21,7 @@ FINE = 16  # lags tried for each slow sample
 PATH_SPREAD = 0.3  # of one path's power, as people and seats move
 NOISE_VARIANCE = 2.0 * (LEAD + EARLY)  # of a path's energy; the noise is measured, and not quite white
 FLOOR_ERROR = 0.08 * (LEAD + EARLY)  # shared by all of a loudspeaker's paths
+LEAST_EXPECTED = 1.0  # of a loudspeaker's best path; a fainter feed could not show a fault of 13 dB
 REPEATS = 2.2  # of the noise, at lags before a feed was played
 STEADY = 300.0  # a feed's loudest moment, over its middle one
 SURE_ECHO = 6.0  # standard errors
@@ -173,4 +174,5 @@ def _gains(found: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndar
     sums = np.sum([weights * found, weights * expected, weights**2 * noise_variance], -1) + 1e-30
     sums[2] += (FLOOR_ERROR * weights.sum(1)) ** 2
     product, power, variance = np.c_[sums, sums.sum(1)]
-    return product / power, np.sqrt(variance) / power
+    audible = np.r_[expected.max(1) > LEAST_EXPECTED, True]
+    return product / power, np.where(audible, np.sqrt(variance) / power, np.inf)
