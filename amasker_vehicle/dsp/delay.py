@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy import fft
 
 
 def correlations(cross_spectra: Iterable[np.ndarray], lags: np.ndarray) -> np.ndarray:
@@ -10,7 +11,7 @@ def correlations(cross_spectra: Iterable[np.ndarray], lags: np.ndarray) -> np.nd
 
     One source at a time, since all the lags of all the paths would take tens of megabytes.
     """
-    return np.array([np.fft.ifft(each)[:, lags] for each in cross_spectra])
+    return np.array([fft.ifft(each)[:, lags] for each in cross_spectra])
 
 
 def arrivals(responses: np.ndarray, profile: np.ndarray, lead: int = 0) -> np.ndarray:

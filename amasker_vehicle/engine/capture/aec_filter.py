@@ -19,6 +19,7 @@ from .echo_fit import EchoFit, fit_echo
 FIRST_UNCERTAINTY = 0.5  # of a path's power: people and seats are not where they were in calibration
 LARGEST_UNCERTAINTY = 4.0
 ERROR_S = 0.012
+CONSTRAIN_BLOCKS = 2
 
 
 class EchoFilter(NamedTuple):
@@ -113,8 +114,9 @@ def cancel(
     _kalman_step(aec, errors, playing, drift, expected)
     for microphone in range(microphones):
         copy(expected[microphone], residual[microphone])
-    turn, partition = divmod(aec.blocks[0], len(aec.profile))
-    _constrain(aec.paths[playing[turn % len(playing)]], partition, errors, frames)
+    if aec.blocks[0] % CONSTRAIN_BLOCKS == 0:
+        turn, partition = divmod(aec.blocks[0] // CONSTRAIN_BLOCKS, len(aec.profile))
+        _constrain(aec.paths[playing[turn % len(playing)]], partition, errors, frames)
     return jump
 
 

@@ -7,6 +7,7 @@ correlation is the paths plus noise of a known size, and every finding has an er
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
 
 from ...dsp.delay import arrivals, correlations
 from ...layout.model import Layout
@@ -48,7 +49,7 @@ class LoopCheck:
     def __init__(self, layout: Layout, paths: np.ndarray) -> None:
         early = paths[..., : SLOWER * EARLY]
         self._paths = _band(early, SLOWER * POINTS)
-        self._profiles = np.abs(np.fft.ifft(self._paths)[..., :EARLY]) ** 2
+        self._profiles = np.abs(fft.ifft(self._paths)[..., :EARLY]) ** 2
         self._playback = np.array([part.channel for part in layout.loudspeakers])
         self._capture = np.array([part.channel for part in layout.microphones])
         self._card = layout.audio.playback_channels, layout.audio.capture_channels
@@ -70,8 +71,8 @@ class LoopCheck:
         so_far = np.cumsum(np.abs(played) ** 2, 1, dtype=float)
         in_view = so_far[:, starts + length] - so_far[:, starts]
         in_view += 1e-4 * so_far[:, -1:] + 1e-30
-        evened = np.fft.fft(captured * evening, played.shape[1])
-        responses = correlations((feed.conj() * evened for feed in np.fft.fft(played)), -starts)
+        evened = fft.fft(captured * evening, played.shape[1])
+        responses = correlations((feed.conj() * evened for feed in fft.fft(played)), -starts)
         responses /= np.sqrt(in_view)[:, None]
 
         # A relay's feed repeats what the microphones have just heard, which would pass for a path.
@@ -123,32 +124,32 @@ class LoopCheck:
         def on_card(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
             card = np.zeros((*self._card, values.shape[-1]), np.complex64)
             card[np.ix_(self._playback[rows], self._capture)] = values
-            return np.fft.fft2(card, axes=(0, 1))
+            return fft.fft2(card, axes=(0, 1))
 
-        now = on_card(_unit(np.fft.fft(responses, POINTS)) * np.sqrt(clear)[..., None], speakers)
+        now = on_card(_unit(fft.fft(responses, POINTS)) * np.sqrt(clear)[..., None], speakers)
         then = on_card(_unit(self._paths * colour), np.arange(len(self._paths)))
-        cross = np.fft.ifft2(now * then.conj(), axes=(0, 1)) / clear.sum()
-        matches = np.abs(np.fft.ifft(cross, 4 * POINTS, norm="forward")[..., : 4 * 2 * LEAD]).max(-1)
+        cross = fft.ifft2(now * then.conj(), axes=(0, 1)) / clear.sum()
+        matches = np.abs(fft.ifft(cross, 4 * POINTS, norm="forward")[..., : 4 * 2 * LEAD]).max(-1)
         best = matches.argmax() if matches.max() > CLEARLY_BETTER * matches[0, 0] else 0
         if matches.flat[best] < SURE_MATCH:
             # Slid seats change every waveform, but a loudspeaker stays loudest at its own seat's microphones.
             every, calibrated = np.arange(len(self._paths)), np.sqrt(self._profiles.sum(-1, keepdims=True))
             found, unit = sizes[..., None]
             product, power = (
-                np.fft.ifft2(on_card(a, speakers) * on_card(b, every).conj(), axes=(0, 1)).real
+                fft.ifft2(on_card(a, speakers) * on_card(b, every).conj(), axes=(0, 1)).real
                 for a, b in ((found * unit, calibrated), (unit**2, calibrated**2))
             )
             likeness = product / (np.linalg.norm(found) * np.sqrt(power.clip(1e-3 * power.max())))
             best = likeness.argmax() if likeness.max() > likeness[0, 0, 0] + MORE_ALIKE else 0
         playback, capture = np.unravel_index(best, self._card)
         match = float(matches[playback, capture])
-        lag = np.abs(np.fft.ifft(cross[playback, capture], FINE * POINTS)[: FINE * 2 * LEAD]).argmax() / FINE
+        lag = np.abs(fft.ifft(cross[playback, capture], FINE * POINTS)[: FINE * 2 * LEAD]).argmax() / FINE
         return (int(playback), int(capture)), match, float(lag) if match > SURE_MATCH else LEAD
 
 
 def _band(sound: np.ndarray, points: int) -> np.ndarray:
     first = round(BAND_START * points)
-    return np.fft.rfft(sound, points)[..., first : first + points // SLOWER]
+    return fft.rfft(sound, points)[..., first : first + points // SLOWER]
 
 
 def _whitened(sound: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -159,7 +160,7 @@ def _whitened(sound: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray, n
     groups = _band(sound, points).reshape(len(sound), GROUPS, -1)
     power = (np.abs(groups) ** 2).mean(-1)
     shape = np.sqrt(power + 0.003 * power.mean(1, keepdims=True) + 1e-12)
-    flat = np.fft.ifft((groups / shape[..., None]).reshape(len(sound), -1))
+    flat = fft.ifft((groups / shape[..., None]).reshape(len(sound), -1))
     return flat, shape.astype(float), power / shape**2 + 1e-6
 
 

@@ -40,7 +40,7 @@ class _Asked(NamedTuple):
     """What a partner must get of the relay, or else be told which bound holds it."""
 
     listener: int
-    least_pa2: float  # half of the decibels by which they turned it up; no level is enough for a low SII
+    least_pa2: float  # three quarters of the decibels that they asked for; no level is enough for a low SII
     unit_speech: np.ndarray
     at_cap: bool
 
@@ -122,7 +122,7 @@ class Gains:
             self.most_pa2[talker, listener] = signal @ WIDTHS_HZ * room_pa2 / at_ear_pa2
             gains /= max(at_ear_pa2 / cap_pa2, 1)
             if index < HARD_TO_FOLLOW_SII or volume > 1:
-                least_pa2 = np.sqrt(volume) * unheld_pa2 if index >= HARD_TO_FOLLOW_SII else np.inf
+                least_pa2 = volume**0.75 * unheld_pa2 if index >= HARD_TO_FOLLOW_SII else np.inf
                 asked.append(
                     _Asked(
                         listener, least_pa2 - a_weighted(direct), unit * speech, at_ear_pa2 > 0.8 * cap_pa2

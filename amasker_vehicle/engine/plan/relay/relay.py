@@ -36,6 +36,7 @@ class RelayPlan(Stage):
         self._since_plan_s, self._asked_s = [PLAN_EVERY_S[0]] * seats, 0.0
         self._wish = self._asked_for = _wish(model.layout, state.policy)
         self._published: object = None
+        self._outdated = set[int]()
         self.adopt(beamformer.design(model, self._asked_for))
         self.obey()
 
@@ -52,9 +53,12 @@ class RelayPlan(Stage):
         late_s = [
             s - PLAN_EVERY_S[on] for s, on in zip(self._since_plan_s, self._speaking.tolist(), strict=True)
         ]
-        if max(late_s) >= 0 and state.talkers.noise_known:
+        if self._outdated:  # a step after its gains, since both together would make a period late
+            self._design_equalisers(self._outdated.pop())
+        elif max(late_s) >= 0 and state.talkers.noise_known:
             talker = late_s.index(max(late_s))
-            self._replan(talker, self._since_plan_s[talker])
+            if self._gains.update(talker, self._beams, self._since_plan_s[talker]):
+                self._outdated.add(talker)
             self._since_plan_s[talker] = 0.0
         out.needed = any((self._planned & (self._silent_s < STANDBY_S)).tolist())
         np.logical_and(may_talk, self._planned, out=out.open)
@@ -64,8 +68,10 @@ class RelayPlan(Stage):
     def obey(self) -> None:
         """Stop at once whatever is no longer allowed."""
         self._wish = _wish(self._model.layout, self._state.policy)
-        for talker in np.flatnonzero((self.out.routes & (self._state.policy.relay_volumes == 0)).any(1)):
-            self._replan(int(talker), 0.0)
+        planned = self.out.routes | self._gains.gains.any(-1)
+        for talker in np.flatnonzero((planned & (self._state.policy.relay_volumes == 0)).any(1)):
+            self._gains.update(int(talker), self._beams, 0.0)
+            self._design_equalisers(int(talker))
         self._publish()
 
     def adopt(self, result: object) -> None:
@@ -82,14 +88,15 @@ class RelayPlan(Stage):
         self._asked_for, self._asked_s = self._wish, 0.0
         return partial(beamformer.design, self._model, self._wish)
 
-    def _replan(self, talker: int, elapsed_s: float) -> None:
-        if self._gains.update(talker, self._beams, elapsed_s):
-            gains = self._gains.gains[talker]
-            largest = gains.max(1, keepdims=True)
-            shapes = np.maximum(gains / (largest + 1e-30), DEEPEST_CUT) @ self._to_bins
-            self._taps[:, talker] = np.sqrt(largest) * minimum_phase(np.sqrt(shapes))[:, :EQUALISER_TAPS]
-            self.out.routes[talker], self._planned[talker] = largest[:, 0] > 0, largest.any()
-            self._published = None
+    def _design_equalisers(self, talker: int) -> None:
+        gains = self._gains.gains[talker]
+        largest = gains.max(1, keepdims=True)
+        routes, self._taps[:, talker] = largest[:, 0] > 0, 0
+        shapes = np.maximum(gains[routes] / largest[routes], DEEPEST_CUT) @ self._to_bins
+        self._taps[routes, talker] = (
+            np.sqrt(largest[routes]) * minimum_phase(np.sqrt(shapes))[:, :EQUALISER_TAPS]
+        )
+        self.out.routes[talker], self._planned[talker], self._published = routes, routes.any(), None
 
     def _publish(self) -> None:
         """From here on, the relays' spill is part of each voice."""
