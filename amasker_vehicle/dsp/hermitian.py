@@ -9,6 +9,7 @@ import numpy as np
 
 from ..jit import kernel, scratch
 from .fft import as_parts
+from .samples import square
 
 
 def packed(matrices: np.ndarray) -> np.ndarray:
@@ -143,7 +144,7 @@ def squared_norm(vector: np.ndarray, total: np.ndarray) -> None:
     total.fill(0)
     for row in range(len(vector)):
         for k in range(len(total)):
-            total[k] += vector[row, 0, k] * vector[row, 0, k] + vector[row, 1, k] * vector[row, 1, k]
+            total[k] += square(vector[row, 0, k]) + square(vector[row, 1, k])
 
 
 @kernel

@@ -63,3 +63,9 @@ def smallest(values: np.ndarray) -> float:
     for value in values.flat:
         result = min(result, value)
     return result
+
+
+@kernel
+def square(value: float) -> float:
+    """In a loop, `value ** 2` would keep numba from vectorising."""
+    return value * value

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dsp.fft import irfft_parts
+from ..dsp.samples import square
 from ..jit import kernel, scratch
 from .frames import BAND_EDGES, BAND_OF_BIN, BINS, FRAME, SILENCE
 from .geometry import Geometry
@@ -63,7 +64,7 @@ def correlate(arrivals: Arrivals, parts: np.ndarray, references: np.ndarray, flo
         for k in range(TOP_BIN):
             unit[2, k] = floor[seat, BAND_OF_BIN[k]] * _FLOOR_SHARES[k]
         for k in range(TOP_BIN):
-            now = own[0, k] ** 2 + own[1, k] ** 2 + SILENCE
+            now = square(own[0, k]) + square(own[1, k]) + SILENCE
             weight = max(now - np.float32(0.5) * last[k], np.float32(0)) / (now + unit[2, k])
             scale, last[k], unit[2, k] = weight / np.sqrt(now), now, weight
             unit[0, k], unit[1, k] = scale * own[0, k], scale * own[1, k]

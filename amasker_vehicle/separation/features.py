@@ -8,7 +8,7 @@ import numpy as np
 from ..dsp import hermitian
 from ..dsp.fft import as_parts, split
 from ..dsp.lanes import LANES, aligned, load, log, store
-from ..dsp.samples import copy
+from ..dsp.samples import copy, square
 from ..jit import kernel, scratch
 from .arrival import SCORES, Arrivals, correlate, score
 from .frames import BAND_EDGES, BANDS, BINS, RUMBLE_BINS, SILENCE, band_sums
@@ -92,15 +92,15 @@ def _powers(features: Features, seat: int, parts: np.ndarray, shares: np.ndarray
     hermitian.inner_product(features.steering[seat], parts, aimed)
     beam, owned, noise = features.beams[seat], shares[seat], shares[-1]
     for k in range(BINS):
-        heard = own[0, k] ** 2 + own[1, k] ** 2
-        powers[_HEARD, k], powers[_PAIR, k] = heard, heard + partner[0, k] ** 2 + partner[1, k] ** 2
+        heard = square(own[0, k]) + square(own[1, k])
+        powers[_HEARD, k], powers[_PAIR, k] = heard, heard + square(partner[0, k]) + square(partner[1, k])
         powers[_OWNED, k], powers[_NOISE, k] = heard * owned[k], heard * noise[k]
     for k in range(BINS):
-        powers[_CANCELLED, k] = (own[0, k] - aligned[0, k]) ** 2 + (own[1, k] - aligned[1, k]) ** 2
-        powers[_AIMED, k] = aimed[0, k] ** 2 + aimed[1, k] ** 2
+        powers[_CANCELLED, k] = square(own[0, k] - aligned[0, k]) + square(own[1, k] - aligned[1, k])
+        powers[_AIMED, k] = square(aimed[0, k]) + square(aimed[1, k])
     for k in range(BINS):
-        powers[_BEAM, k] = beam[0, k] ** 2 + beam[1, k] ** 2
-        powers[_BEAM_REST, k] = (own[0, k] - beam[0, k]) ** 2 + (own[1, k] - beam[1, k]) ** 2
+        powers[_BEAM, k] = square(beam[0, k]) + square(beam[1, k])
+        powers[_BEAM_REST, k] = square(own[0, k] - beam[0, k]) + square(own[1, k] - beam[1, k])
 
 
 @kernel
@@ -159,8 +159,8 @@ def _ratios(features: Features, bands: np.ndarray, outsiders: np.ndarray) -> Non
             rows[1, band] = np.float32(10) * power / level[0]
             rows[2, band] = onset[seat, band]
             rows[3, band] = own[_PAIR, band] / rival[band]
-            rows[4, band] = (fast[seat, band] / rival_fast[band]) ** 2
-            rows[5, band] = (slow[seat, band] / rival_slow[band]) ** 2
+            rows[4, band] = square(fast[seat, band] / rival_fast[band])
+            rows[5, band] = square(slow[seat, band] / rival_slow[band])
             rows[6, band] = eight * own[_CANCELLED, band] / power if paired else np.float32(1)
             rows[7, band] = own[_AIMED, band] / all_round[band]
             rows[8, band] = own[_AIMED, band] / rival_aimed[band]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..dsp.samples import copy
+from ..dsp.samples import copy, square
 from ..jit import kernel, scratch
 
 DEAD_DB = -30.0  # under the loudest input; a cabin's echoes keep working microphones closer than that
@@ -87,7 +87,7 @@ def _tally(block: np.ndarray, tallies: np.ndarray) -> None:
             finite = abs(row[n]) < np.inf
             value = float(row[n]) if finite else 0.0
             totals[0, n] += value - first[n]
-            totals[1, n] += (value - first[n]) ** 2
+            totals[1, n] += square(value - first[n])
             totals[2, n] += (abs(value) >= _FULL_SCALE[0]) & (abs(value) <= _FULL_SCALE[1])
             totals[3, n] += not finite
             totals[4, n] = abs(value) if abs(value) > totals[4, n] else totals[4, n]

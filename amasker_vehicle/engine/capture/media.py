@@ -5,7 +5,7 @@ import numpy as np
 from ...dsp.fir import Fir
 from ...dsp.resampling import decimate, decimator
 from ...dsp.ring import write
-from ...dsp.samples import within_full_scale
+from ...dsp.samples import square, within_full_scale
 from ...hearing.analyser import Analyser, analyse
 from ...jit import bind, kernel
 from ...job import Job
@@ -70,8 +70,8 @@ def to_mid_and_side(left: np.ndarray, right: np.ndarray, mid: np.ndarray, side: 
         a, b = within_full_scale(left[frame]), within_full_scale(right[frame])
         mid[frame], side[frame] = np.float32(0.5) * (a + b), np.float32(0.5) * (a - b)
         total += mid[frame]
-        squares += mid[frame] ** 2 + side[frame] ** 2
-    return squares / len(mid) - (total / len(mid)) ** 2
+        squares += square(mid[frame]) + square(side[frame])
+    return squares / len(mid) - square(total / len(mid))
 
 
 @kernel

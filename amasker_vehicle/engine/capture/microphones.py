@@ -5,6 +5,7 @@ import numpy as np
 from ...dsp.fir import Fir
 from ...dsp.noise_floor import follow_floor
 from ...dsp.resampling import decimate, decimator
+from ...dsp.samples import square
 from ...jit import bind, kernel
 from ..cabin_model import CabinModel
 from ..stage import Stage
@@ -81,7 +82,7 @@ def measure_levels(sound: np.ndarray, decay: float, rumble: np.ndarray, hiss: np
         for start in range(0, samples - RUMBLE_SAMPLES + 1, RUMBLE_SAMPLES):
             low += row[start : start + RUMBLE_SAMPLES].sum() ** 2
         for n in range(samples - 1):
-            high += (row[n + 1] - row[n]) ** 2
+            high += square(row[n + 1] - row[n])
         rumble[channel] += (1 - decay) * (
             low / (samples - samples % RUMBLE_SAMPLES) + 1e-30 - rumble[channel]
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.fade import ramp
+from ...dsp.samples import square
 from ...hearing.bands import BANDS
 from ...hearing.sii import IMPORTANCE
 from ...jit import kernel
@@ -44,7 +45,7 @@ def compress(
     for seat in range(len(voices)):
         voice, power, share = voices[seat], 1e-30, 0.0
         for n in range(1, len(voice)):
-            power += (voice[n] - EMPHASIS * voice[n - 1]) ** 2
+            power += square(voice[n] - EMPHASIS * voice[n - 1])
         for band in range(BANDS):
             share += IMPORTANCE[band] * shares[seat, band]
         envelopes[seat] = max(power, power + compressor.release * (envelopes[seat] - power))

@@ -11,7 +11,7 @@ import numpy as np
 from ....dsp import hermitian
 from ....dsp.lanes import LANES, Lanes, lanes, load, sqrt, store
 from ....dsp.noise_floor import follow_floor
-from ....dsp.samples import add, copy
+from ....dsp.samples import add, copy, square
 from ....jit import kernel, scratch
 from .harmonics import find_overtones, note_table, sum_lines, sum_turns
 from .place import SOUNDS, judge_place, leader, no_leads
@@ -114,14 +114,14 @@ def _judge_turns(
             mean[part, k] += np.float32(0.4) * (vote[part, k] + TINY - mean[part, k])
             long[part, k] += np.float32(0.08) * (vote[part, k] * lines[k] + TINY - long[part, k])
     for k in range(BINS):
-        steady = mean[0, k] * mean[0, k] + mean[1, k] * mean[1, k]
+        steady = square(mean[0, k]) + square(mean[1, k])
         lines[k] *= steady
         features[STEADY, k], features[LONG_STEADY, k] = (
             steady,
-            np.sqrt(long[0, k] * long[0, k] + long[1, k] * long[1, k]),
+            np.sqrt(square(long[0, k]) + square(long[1, k])),
         )
     for k in range(BINS):
-        strong = min(np.float32(4) * lines[k] * lines[k], one)
+        strong = min(np.float32(4) * square(lines[k]), one)
         features[LINES_LATELY, k] += np.float32(0.06) * (lines[k] + TINY - features[LINES_LATELY, k])
         features[LINES_EARLIER, k] += np.float32(0.012) * (strong + TINY - features[LINES_EARLIER, k])
 
@@ -196,6 +196,4 @@ def _judge_levels(
         store(over_floor, k, _compressed(total / floor))
     for row in range(len(raw)):
         for k in range(BINS):
-            shares[row, k] = (raw[row, 0, k] * raw[row, 0, k] + raw[row, 1, k] * raw[row, 1, k]) / total_pa2[
-                k
-            ]
+            shares[row, k] = (square(raw[row, 0, k]) + square(raw[row, 1, k])) / total_pa2[k]
