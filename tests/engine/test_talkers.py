@@ -47,15 +47,24 @@ def test_a_talker_who_leans_between_the_front_seats_is_masked_there_and_not_rela
     assert worst_sii(heard, 3, 6) <= min(0.2, heard.status(TALKER, 6).sii + 0.05)
 
 
-@pytest.mark.parametrize("seed", [113, 121])
-def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_masked(seed):
+def leaning_furthest(seed, intercom=()):
+    """The outcome of that turn of a random ride, with only its talker private."""
     cabin, scene = random_ride(seed)
     turn = max(scene.turns, key=lambda each: np.hypot(*scene.movement.at(each.end_s)[each.seat].lean_m[:2]))
-    alone = replace(
-        scene, seconds=turn.end_s, turns=[turn], controls=switched(cabin.layout, [turn.seat], private=True)
+    controls = switched(
+        cabin.layout, intercom, switched(cabin.layout, [turn.seat], private=True), intercom=True
     )
-    heard = ride(cabin.occupied(), exact_calibration(cabin), alone)
-    assert postures.judge(heard, turn).sii < 0.3
+    alone = replace(scene, seconds=turn.end_s, turns=[turn], controls=controls)
+    return postures.judge(ride(cabin.occupied(), exact_calibration(cabin), alone), turn)
+
+
+@pytest.mark.parametrize("seed", [113, 121])
+def test_a_private_talker_who_leans_under_a_partner_s_microphones_is_still_masked(seed):
+    assert leaning_furthest(seed).sii < 0.3
+
+
+def test_such_a_talker_does_not_reach_the_driver_through_the_partner_s_intercom():
+    assert leaning_furthest(113, intercom=["seat_1_1", "seat_1_2"]).relayed_s == 0
 
 
 def test_a_private_talker_who_leans_towards_the_seat_opposite_is_not_relayed_as_that_seat():

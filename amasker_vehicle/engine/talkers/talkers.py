@@ -65,11 +65,10 @@ class Talkers(Stage):
         floor.pass_floor(self._zones, silent_s)
         for seat, shouting in enumerate(out.shouting.tolist()):
             has_floor = floor.holds_floor[seat] or silent_s[seat] < TURN_END_S
-            rivals = self._private_rivals[seat]
-            suspected = self._neighbours.suspects(seat, rivals)
+            suspected = self._neighbours.suspects(seat, self._given_away[seat])
             identified = floor.identified[seat] and not suspected
             out.may_be_relayed[seat] = has_floor and (identified or self._harmless[seat]) and not shouting
-            rival_s = min((silent_s[rival] for rival in rivals), default=NEVER_S)
+            rival_s = min((silent_s[rival] for rival in self._private_rivals[seat]), default=NEVER_S)
             out.doubted[seat] = suspected or (rival_s < RIVAL_S and not identified)
 
     def obey(self) -> None:
@@ -77,7 +76,9 @@ class Talkers(Stage):
         groups = audience.groups
         self._neighbours.obey(audience)
         self._zones = [[seat for seat, own in enumerate(groups) if own == group] for group in set(groups)]
-        # A voice that is wrongly taken for such a seat's gives no private one away.
         kept_from = np.array(audience.outside) & np.array(audience.private)[:, None]
-        self._harmless = ~(np.array(audience.relayed) @ kept_from.T).any(1)
+        # By seat, the private voices that would reach an outsider if they were taken for this seat's.
+        by_relay = np.array(audience.relayed) @ kept_from.T
+        self._harmless = ~by_relay.any(1)
+        self._given_away = [np.flatnonzero(row).tolist() for row in by_relay | kept_from.T]
         self._private_rivals = [np.flatnonzero(column).tolist() for column in kept_from.T]
