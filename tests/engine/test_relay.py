@@ -125,6 +125,15 @@ def test_a_relay_s_loud_voice_is_held_down_while_a_soft_one_and_a_short_syllable
     assert (held[:, 1] ** 2).mean() < 0.0112
 
 
+def test_a_voice_is_let_through_again_after_it_had_no_room_at_all():
+    hold, rng = Hold.of(1, Timing(16_000, 64)), np.random.default_rng(0)
+    given = rng.normal(0, 0.07, (200, 1, 64)).astype(np.float32)
+    held = given.copy()
+    for index, block in enumerate(held):
+        hold_down(hold, block, np.full(1, 1e-30 if 10 <= index < 20 else 0.01))
+    assert (held[100:] == given[100:]).all()
+
+
 def compressed(levels_db, most_lift, share=0.5):
     """The gain in decibels, for each block of noise that has these levels."""
     compressor, rng = Compressor.of(1, Timing(16_000, 64)), np.random.default_rng(0)

@@ -79,3 +79,12 @@ def test_a_loudspeaker_is_too_loud_only_if_its_echo_stands_clear_of_chance(error
         Findings(np.arange(2), np.array([148, 1, 1]), np.array([error, 0.02, 0.02]), 138, (0, 0), 0.9)
     )
     assert (levels.too_loud, bool(levels.fault)) == (faulty, faulty)
+
+
+def test_a_dead_loudspeaker_stays_dead_while_its_feed_is_too_faint_to_tell():
+    levels = Levels(car("pi", UNDECIMATED)[0].layout)
+    for gain, error in (0, 0.02), (3, np.inf):
+        gains, errors = np.array([1, 1, gain, 0.8]), np.array([0.02, 0.02, error, 0.02])
+        levels.take(Findings(np.arange(3), gains, errors, 138, (0, 0), 0.9))
+        assert levels.fault.parameters == {"channel": 2}
+        assert levels.amplitudes[:3] == pytest.approx([1, 1, 0.1])

@@ -48,7 +48,9 @@ class Levels:
         self._quiet[speakers] = quiet
 
         self.amplitudes[~self._quiet] = np.sqrt(gains[-1]) if louder[-1] and not self.too_loud else 1
-        self.amplitudes[speakers[quiet]] = np.sqrt(gains[:-1][quiet].clip(0.01, 1))
+        told = np.isfinite(findings.errors[:-1])  # the others were too faint, and follow only the amplifier
+        known = quiet & (told | self._amplifier_down)
+        self.amplitudes[speakers[known]] = np.sqrt(np.where(told, gains[:-1], gains[-1])[known].clip(0.01, 1))
         self.fault = None
         if self.louder:
             gain_db = 10 * np.log10(gains[louder][-1])
@@ -56,5 +58,5 @@ class Levels:
         elif quiet.all():
             self.fault = Reason("loudspeakers_quiet")
         elif quiet.any():
-            channel = self._channels[speakers[np.where(quiet, most[:-1], np.inf).argmin()]]
+            channel = self._channels[speakers[quiet][most[:-1][quiet].argmin()]]
             self.fault = Reason("loudspeaker_quiet", {"channel": int(channel)})

@@ -41,4 +41,5 @@ def hold_down(hold: Hold, signals: np.ndarray, most: np.ndarray) -> None:
         before, gains[row] = gains[row], np.sqrt(min(allowed / powers[row], 1.0))
         ramp(signals[row], before, gains[row])
         spent_s = hold.block_s * (before * gains[row] * power / (most[row] + 1e-30) - 1)
-        room_s[row] = min(room_s[row] - spent_s, margins.SYLLABLE_BURST_S)
+        # The debt has a floor, since `most` may collapse under a sound that is still playing.
+        room_s[row] = min(max(room_s[row] - spent_s, -margins.SYLLABLE_BURST_S), margins.SYLLABLE_BURST_S)
