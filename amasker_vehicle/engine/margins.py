@@ -15,6 +15,7 @@ REFERENCE_AT_EAR = 0.6, 1.6  # the least and the most: a reference is known only
 RELAY_SPILL = 0.8  # of a voice's own power at an outsider's better ear, so a relay never doubles it
 MEDIA_ECHO_BORNE_OUT = 0.6  # of the calibrated echo, for media to count in full: people absorb the rest
 LOUD_WORD = 2.2  # over the voice's mean, before the masker rises with it: an SII of 0.11 over the aim
+OPENING = 1.6  # over the voice, as a turn begins: its first word is loud, and is over before it is measured
 COVER_LOST_DB = 3.0  # to a warning, before a seat counts as unmasked: an SII of 0.1
 RELAY_SPILL_IN_A_LAPSE = 0.1  # of that spill, once a capped masker misses its level
 FAR_END_IN_A_LAPSE = 0.5, 0.18  # its amplitude while the call is partial, and while it is exposed

@@ -91,9 +91,10 @@ def test_a_newcomer_stays_masked_until_accepted(layout):
 def test_road_noise_counts_as_masking(layout):
     controls = switched(layout, REAR, private=True, relay=False)
     parked, moving = (talk(car(), turns(REAR, 1), controls, speed_kph=kph) for kph in (0, 120))
-    spans = parked.spans("rear_left")
+    [(start_s, end_s)] = parked.spans("rear_left")
+    settled = start_s + 1, end_s  # the turn's loud opening takes both maskers to the cap
     assert moving.sii("rear_left", "driver") <= 0.20
-    assert moving.masker_dba("driver", *spans) < parked.masker_dba("driver", *spans) - 3
+    assert moving.masker_dba("driver", settled) < parked.masker_dba("driver", settled) - 5
 
 
 def test_a_shout_is_let_through_within_300_ms_and_reported(layout):
