@@ -13,7 +13,7 @@ from ....hearing.sii import IMPORTANCE
 from ....jit import bind, kernel
 from ...timing import Timing
 
-DEPTH_DB = 3.5  # a standard deviation
+DEPTH_DB = 4.5  # a standard deviation
 PACE_HZ, DAMPING = 1.5, 0.6
 WIDTH_BANDS = 0.3
 LIMIT = 1.8  # standard deviations
