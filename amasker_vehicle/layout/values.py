@@ -19,28 +19,19 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | None) else [value]
 
 
-def _three_numbers(value: Any) -> Any:
-    if not isinstance(value, list | tuple) or len(value) != 3:
-        raise ValueError("must be three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points")
-    return value
+def _list_of(length: int, wanted: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if not isinstance(value, list | tuple) or len(value) != length:
+            raise ValueError(f"must be {wanted}")
+        return value
 
-
-def _three_components(value: Any) -> Any:
-    if not isinstance(value, list | tuple) or len(value) != 3:
-        raise ValueError("must be a direction as [forward, left, up], such as [0, -1, 0] for to the right")
-    return value
+    return BeforeValidator(check)
 
 
 def _pointing(direction: tuple[float, float, float]) -> tuple[float, float, float]:
     if max(map(abs, direction)) < 1e-3:
         raise ValueError("points nowhere; give a direction such as [0, -1, 0], or leave it out")
     return direction
-
-
-def _two_edges(value: Any) -> Any:
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError("must be the lowest and the highest frequency in hertz, such as [80, 20000]")
-    return value
 
 
 def _rising(band_hz: tuple[float, float]) -> tuple[float, float]:
@@ -54,12 +45,21 @@ def _rising(band_hz: tuple[float, float]) -> tuple[float, float]:
 
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Metres = Annotated[float, Field(ge=-1e6, le=1e6), BeforeValidator(_not_a_switch)]
-Position = Annotated[tuple[Metres, Metres, Metres], BeforeValidator(_three_numbers)]  # forward, left, up
+Position = Annotated[  # forward, left, up
+    tuple[Metres, Metres, Metres],
+    _list_of(3, "three numbers in metres, such as [0.5, 1.09, 0.88], with decimal points"),
+]
 Direction = Annotated[
-    tuple[Metres, Metres, Metres], BeforeValidator(_three_components), AfterValidator(_pointing)
+    tuple[Metres, Metres, Metres],
+    _list_of(3, "a direction as [forward, left, up], such as [0, -1, 0] for to the right"),
+    AfterValidator(_pointing),
 ]
 Hertz = Annotated[float, Field(ge=10, le=100_000), BeforeValidator(_not_a_switch)]
-Band = Annotated[tuple[Hertz, Hertz], BeforeValidator(_two_edges), AfterValidator(_rising)]
+Band = Annotated[
+    tuple[Hertz, Hertz],
+    _list_of(2, "the lowest and the highest frequency in hertz, such as [80, 20000]"),
+    AfterValidator(_rising),
+]
 Decibels = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 RelayDb = Annotated[float, Field(ge=-12, le=6, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Name = Annotated[str, AfterValidator(as_value_error()(clean_name))]
