@@ -9,6 +9,7 @@ import pytest
 
 from amasker_vehicle.errors import InputError
 from tools.benchmarks import results
+from tools.command_line import GOAL_MISSED
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]
@@ -68,6 +69,17 @@ def test_results_are_rewritten_in_place_but_not_by_a_command_that_fails(tmp_path
     assert run.returncode == 1 and "broken failed" in run.stderr
     printed = "\n```\nlisted             python -m tools.example\n```\n"
     assert page.read_text() == kept + section("quick", listing, printed)
+
+
+def test_a_check_that_misses_its_goal_replaces_the_better_figures(tmp_path, monkeypatch):
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "__init__.py").touch()
+    (tools / "check.py").write_text(f"print('19 of 20')\nraise SystemExit({GOAL_MISSED})")
+    (page := tmp_path / "page.md").write_text(section("check", "tools.check", "\n20 of 20\n"))
+    monkeypatch.chdir(tmp_path)
+
+    assert results.measure(page, "check", results.sections_of(page.read_text())["check"])
+    assert page.read_text() == section("check", "tools.check", "\n19 of 20\n")
 
 
 def test_a_section_without_its_end_does_not_swallow_the_next():

@@ -4,6 +4,8 @@ import argparse
 import sys
 from collections.abc import Iterable, Sequence
 
+GOAL_MISSED = 3  # the exit status of a check whose figures are sound; Python's own errors give 1 and 2
+
 
 def argument_parser() -> argparse.ArgumentParser:
     """For the tool that is running. Its docstring is its help."""

@@ -9,7 +9,8 @@ The page itself gives each section's command, so the method that a reader sees i
     whatever that command printed
     <!-- end -->
 
-A $FOLDER comes from the environment. A section whose command fails keeps its old figures.
+A $FOLDER comes from the environment. A section whose command breaks keeps its old figures, and one whose
+check misses its goal gets the new ones.
 """
 
 import os
@@ -25,7 +26,7 @@ from string import Template
 
 from amasker_vehicle.errors import InputError
 from amasker_vehicle.files import write_atomically
-from tools.command_line import argument_parser
+from tools.command_line import GOAL_MISSED, argument_parser
 
 PAGE = Path(__file__).parents[2] / "docs" / "results.md"
 SECTION = re.compile(
@@ -72,7 +73,7 @@ def output_of(section: Section) -> str | None:
     # One thread, as in the service, or a pool's idling would count as processor time.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     run = subprocess.run([sys.executable, "-m", *words], stdout=subprocess.PIPE, text=True, env=environment)
-    return run.stdout if run.returncode == 0 and run.stdout.strip() else None
+    return run.stdout if run.returncode in (0, GOAL_MISSED) and run.stdout.strip() else None
 
 
 def children_cpu_s() -> float:

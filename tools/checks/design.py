@@ -17,7 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-from tools.command_line import argument_parser
+from tools.command_line import GOAL_MISSED, argument_parser
 
 COMMAND = str(Path(sysconfig.get_path("scripts"), "amasker-vehicle"))
 LONGEST_S = 180
@@ -73,7 +73,7 @@ def main() -> int:
     )
     if "100%|" not in designed.shown or ridden.stderr:
         raise SystemExit("a progress bar must show on a terminal, and nowhere else")
-    return int(bool(missed) or designed.cpu_s >= LONGEST_S)
+    return GOAL_MISSED if missed or designed.cpu_s >= LONGEST_S else 0
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from amasker_vehicle.simulation.study.links import Pair
 from amasker_vehicle.simulation.study.outcomes import ride_whole
 from amasker_vehicle.simulation.study.plan import Plan, Sources, make_plan
 from amasker_vehicle.simulation.study.rides import calibrate, ride_plan
-from tools.command_line import argument_parser, count
+from tools.command_line import GOAL_MISSED, argument_parser, count
 
 WITHIN_SII = 0.05
 UNUSED_SEEDS = 1000  # further on than any that a search takes
@@ -102,7 +102,7 @@ def main() -> int:
             worst = max((each.error for each in some), key=abs)
             print(f"| {label} | {len(some)} | {helped} | {within} | {worst:+.3f} |")
     print(f"\nOf the other cars, {in_words(f'in {number} {why}' for why, number in cars.items())}.")
-    return int(not all(each.as_promised for each in kept))
+    return 0 if all(each.as_promised for each in kept) else GOAL_MISSED
 
 
 if __name__ == "__main__":

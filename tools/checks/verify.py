@@ -15,7 +15,7 @@ from amasker_vehicle.layout.model import Layout
 from amasker_vehicle.simulation.cabin import Cabin, exact_calibration
 from amasker_vehicle.simulation.car import SimulatedCar
 from amasker_vehicle.simulation.sweeps import measured_calibration
-from tools.command_line import argument_parser
+from tools.command_line import GOAL_MISSED, argument_parser
 
 MOUNTING_M = 0.005  # the standard deviation along each axis
 FIRST_SEED = 301  # the method and its tolerances were chosen in cabins with lower ones
@@ -124,4 +124,4 @@ if __name__ == "__main__":
     )
     print("|---" * 6 + "|")
     passed = [row(layout_name, args.set, args.cabins) for layout_name in args.layouts]
-    raise SystemExit(not all(passed))
+    raise SystemExit(0 if all(passed) else GOAL_MISSED)
