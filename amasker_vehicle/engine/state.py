@@ -224,6 +224,7 @@ class Exposure:
 class MaskerPlan:
     voices: np.ndarray = _array("talker band")  # the densities at 1 m that are planned for
     density: np.ndarray = _array("talker ear band")  # of the masker that hides this voice
+    opening: float = 0.0  # 1 as a masked talker begins a turn, and 0 once their first words are over
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from amasker_vehicle.engine.render.maskers import paper
 from amasker_vehicle.hearing.bands import A_WEIGHTED_WIDTHS_HZ, BANDS, band_means
 from amasker_vehicle.hearing.cover import a_weighted, least_masker
 from amasker_vehicle.hearing.sii import IMPORTANCE, NORMAL_SPEECH_DENSITY, sii
+from amasker_vehicle.simulation.ride import Scene, ride
 
 from .talk import REAR, car, switched, talk, turns
 
@@ -33,6 +34,18 @@ def test_the_default_masker_has_no_burst_and_swells_gently_at_an_even_level(spee
     soft_db, loud_db = np.percentile(10 * np.log10(bands), [10, 90], 0)
     assert 10 * np.log10(levels.max() / levels.mean()) < 6
     assert 6 < (loud_db - soft_db) @ IMPORTANCE < 10
+
+
+def test_a_first_words_cover_does_not_depend_on_how_the_swells_fall():
+    vehicle = cabin, calibration = car("pi", "audio.rate=16000")
+    script, controls = turns(REAR, 2), switched(cabin.layout, REAR, private=True, relay=False)
+    first_word_s, indexes = (script[1].start_s, script[1].start_s + 0.3), []
+    for key in range(1, 9):
+        engine = Engine(cabin.layout, calibration, noise_key=bytes([key]))
+        heard = ride(*vehicle, Scene(first_word_s[1] + 0.1, script, controls), engine)
+        indexes.append(heard.sii("rear_right", "driver", first_word_s))
+    assert max(indexes) < 0.2
+    assert np.ptp(indexes) < 0.015
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -19,7 +19,7 @@ from ..state import State
 MEMORY_S, WORD_S = 2.5, 0.15
 # A new voice is taken to be soft: a loud word is caught at once, but a burst cannot be undone.
 FIRST_VOICE = 0.5 * NORMAL_SPEECH_DENSITY
-ACQUAINTANCE_S = 0.6  # of speech, over which that gives way to the real voice
+ACQUAINTANCE_S = 0.4  # of speech, over which that gives way to the real voice
 OPENING_S, BETWEEN_TURNS_S = 0.8, 1.0  # of speech, over which that margin fades, and of silence
 HIDDEN_BAND = 0.3  # of its mean: a band this soft is fully covered, so a softer one makes up for no other
 PLAN_STEPS = 4
@@ -62,9 +62,11 @@ class MaskerPlan(Stage):
 
     def step(self) -> None:
         speaking, self._steps = self._state.talkers.speaking.tolist(), self._steps + 1
+        self.out.opening = 0.0
         for talker in self._masked:
             if speaking[talker]:
                 due = self._listen(talker) or (self._steps + talker) % PLAN_STEPS == 0
+                self.out.opening = max(self.out.opening, 1 - self._voices.turn_s.item(talker) / OPENING_S)
             else:  # its plan is kept fresh too, for its first word
                 self._voices.phrase_s[talker] = 0
                 self._voices.turn_s[talker] *= self._state.talkers.silent_s[talker] < BETWEEN_TURNS_S

@@ -36,12 +36,12 @@ class SteadyMasker(Stage):
 class AdaptiveMasker(SteadyMasker):
     def __init__(self, model: CabinModel, state: State) -> None:
         super().__init__(model, state)
-        self._policy = state.policy
+        self._policy, self._plan = state.policy, state.masker_plan
         self._swells = Swells(state.inputs.noise_key, model.timing, self.out.swells)
 
     def process(self) -> None:
         if self._policy.masking:
-            self._swells.process()
+            self._swells.process(self._plan.opening)
         self._play()
 
 
