@@ -106,9 +106,9 @@ def test_a_call_goes_from_a_tap_to_the_callers_ears_and_the_uplink(start_service
     page.get_by_role("switch", name="Call").click()
     expect(page.locator("#waiting")).to_contain_text("In a call")
 
-    far_end, ears_pa, uplink = phone.listen(service, 2.5)
+    far_end, ears_pa, uplink = phone.listen(service, 5)
     shares = [max(share(far_end, ear_pa) for ear_pa in seat_pa) for seat_pa in ears_pa]
-    assert shares.pop(CALLER) > 0.5 and max(shares) < 0.1
+    assert shares.pop(CALLER) > 0.65 and max(shares) < 0.1
     assert dba(ears_pa[CALLER], RATE_HZ).max() > 62 and uplink.std() < far_end.std() / 30
     expect(page.locator("#settings .verdict")).to_have_text("Private")
     expect(page.locator("#settings .hearers")).to_have_text("Heard by: Far end")
