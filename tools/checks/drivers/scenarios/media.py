@@ -62,7 +62,8 @@ def run() -> None:
         loopback.settle(card)
         heard = _exchange(device, players, phone)
     for name, sound in heard.items():
-        spectrum = np.abs(np.fft.rfft(sound[-AUDIO.rate :])) ** 2
+        # Windowed, since a tone that `Pace` speeds up falls between two bins.
+        spectrum = np.abs(np.fft.rfft(sound[-AUDIO.rate :] * np.hanning(AUDIO.rate))) ** 2
         share = spectrum[round(0.99 * TONES_HZ[name]) : round(1.01 * TONES_HZ[name])].sum() / spectrum.sum()
         gain_db = 10 * np.log10(2 * np.mean(sound[-AUDIO.rate :] ** 2) / AMPLITUDE**2)
         print(f"{name}: {gain_db:+.2f} dB, with {share:.2%} of the power at the tone")
