@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -71,7 +72,7 @@ def _microphone_columns(layout: Layout, recording: SoundReader) -> list[int]:
 
 def _survey(layout: Layout, recording: SoundReader, columns: list[int]) -> Survey:
     channels = [microphone.channel for microphone in layout.microphones]
-    survey = Survey(recording.seconds(), columns, channels)
+    survey = Survey(_ahead(recording.seconds()), columns, channels)
     if not survey.frames:
         raise InputError(f"{recording.path}: the recording holds no sound")
     return survey
@@ -105,8 +106,18 @@ def _speech(
     down = soxr.ResampleStream(rate_hz, RATE_HZ, microphones)
     up = soxr.ResampleStream(RATE_HZ, rate_hz, len(separator.references))
     flush = np.zeros((rate_hz // 2, microphones), np.float32)
-    for speech in separated(separator, (down.resample_chunk(block).T for block in chain(blocks, [flush]))):
+    narrow = _ahead(down.resample_chunk(block).T for block in chain(blocks, [flush]))
+    for speech in separated(separator, narrow):
         yield up.resample_chunk(np.ascontiguousarray(speech.T))
+
+
+def _ahead(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Another core makes each block while the one before it is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
 
 
 def _write(speech: Iterator[np.ndarray], paths: list[Path], rate_hz: int, frames: int) -> None:
