@@ -25,6 +25,7 @@ from pathlib import Path
 import aiohttp
 import numpy as np
 
+from amasker_vehicle.audio.realtime import raise_priority
 from amasker_vehicle.calibration.file import save_calibration
 from amasker_vehicle.control.client import call
 from amasker_vehicle.layout.load import load_layout
@@ -54,6 +55,13 @@ class Service:
         self.port, self.token = int(found[1]), found[2]
         self.talker = layout.seats[-1]
         self.set_private(True)
+
+    def hurry(self) -> None:
+        """As on a sound card. Or the load's own processes, which a car does not have, would set the times."""
+        if raise_priority():
+            os.sched_setscheduler(self.process.pid, os.sched_getscheduler(0), os.sched_getparam(0))
+        else:
+            print("without real-time priority")
 
     def set_private(self, private: bool) -> None:
         call(self.socket, "PATCH", f"/v1/seats/{self.talker.name}", {"private": private})
@@ -145,6 +153,7 @@ def time_answers(service: Service, seconds: float) -> None:
 
     car = PacedCar(service.cabin.occupied(), conversation([service.talker.name]), 50)
     service.play(car, 3)
+    service.hurry()
     show("no load", service.play(car, seconds))
     with under_load(service, seconds):
         show("load", service.play(car, seconds))

@@ -99,6 +99,7 @@ def measure(service: Service, shared: Any, seconds: float) -> None:
     print(f"the first 3 s, while the DBC is loaded: answer p50 {start_ms[0]:.2f}, p99 {start_ms[1]:.2f} ms")
     if problem := service.health()["can"]["problem"]:
         raise SystemExit(f"CAN: {problem}")
+    service.hurry()
     print("| bus | frames/s | lost | answer p50, p99, p99.9 | core share | slowest to yield |")
     print("|---" * 6 + "|")
     for index, name in enumerate(CONDITIONS):
